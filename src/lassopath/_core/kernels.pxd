@@ -1,0 +1,3 @@
+from lassopath._core.table cimport Kernels
+
+cdef Kernels kernel

@@ -1,0 +1,2 @@
+available: list[str]
+level: str

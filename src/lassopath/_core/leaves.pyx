@@ -1,0 +1,308 @@
+"""Leaf loops, compiled once per instruction set.
+
+A compiler may not reorder a floating-point sum, so each reduction spells out its lanes.
+"""
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int8_t, int16_t, int32_t, uint64_t
+from libc.string cimport memcpy
+
+from lassopath._core.table cimport FLOAT32, FLOAT64, In, Index, Kernels, Line, Out, OutBytes
+
+ctypedef fused stored:
+    double
+    float
+    int8_t
+
+cdef extern from *:
+    """
+    #define LN2_HIGH 0.6931471803691238       /* the leading 32 bits of log 2 */
+    #define LN2_LOW 1.9082149292705877e-10
+    #define ROUNDER 6755399441055744.0        /* 1.5 * 2^52: adding it leaves an integer */
+
+    #if !defined(__GNUC__)
+    #define WIDTH 1
+    typedef double Lanes;
+    #else
+    #if defined(__AVX512F__)
+    #define WIDTH 8
+    #elif defined(__AVX2__)
+    #define WIDTH 4
+    #else
+    #define WIDTH 2
+    #endif
+    typedef double Lanes __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
+    #endif
+    static const Lanes ZERO = {0};
+    """
+    const double LN2_HIGH, LN2_LOW, ROUNDER
+    const Index WIDTH
+    ctypedef double Lanes  # WIDTH doubles in one register; C's arithmetic acts on each
+    const Lanes ZERO
+
+
+cdef inline Lanes at(In values, Index i) noexcept nogil:
+    return (<const Lanes*>&values[i])[0]
+
+
+cdef inline double total(Lanes lanes) noexcept nogil:
+    cdef In part = <In>&lanes
+    if WIDTH == 8:
+        return (((part[0] + part[4]) + (part[2] + part[6]))
+                + ((part[1] + part[5]) + (part[3] + part[7])))
+    if WIDTH == 4:
+        return (part[0] + part[2]) + (part[1] + part[3])
+    return part[0] + part[1] if WIDTH == 2 else part[0]
+
+
+# The terms of Σ u·v, of Σ u·v², and of Σ u·r after r += a·v or r += a·q·v.
+cdef enum Sum:
+    PRODUCT, SQUARE, UPDATED, REWEIGHTED
+
+
+cdef inline Lanes terms(Sum kind, In u, In v, In q, double* r, double a, Index i) noexcept nogil:
+    cdef Lanes factor = at(v, i)
+    if kind == SQUARE:
+        factor = factor * factor
+    elif kind != PRODUCT:
+        factor = at(r, i) + a * (at(q, i) * factor if kind == REWEIGHTED else factor)
+        (<Lanes*>&r[i])[0] = factor
+    return at(u, i) * factor
+
+
+cdef inline double reduce(Sum kind, In u, In v, In q, double* r, double a, Index n) noexcept nogil:
+    """`kind` is a constant at each call, so each call compiles to a loop of its own."""
+    cdef Lanes s0 = ZERO, s1 = ZERO, s2 = ZERO, s3 = ZERO
+    cdef double factor, rest = 0
+    cdef Index i = 0
+    while i + 4 * WIDTH <= n:
+        s0 = s0 + terms(kind, u, v, q, r, a, i)
+        s1 = s1 + terms(kind, u, v, q, r, a, i + WIDTH)
+        s2 = s2 + terms(kind, u, v, q, r, a, i + 2 * WIDTH)
+        s3 = s3 + terms(kind, u, v, q, r, a, i + 3 * WIDTH)
+        i += 4 * WIDTH
+    while i + WIDTH <= n:
+        s0 = s0 + terms(kind, u, v, q, r, a, i)
+        i += WIDTH
+    while i < n:
+        factor = v[i] * v[i] if kind == SQUARE else v[i]
+        if kind == UPDATED or kind == REWEIGHTED:
+            r[i] += a * (q[i] * factor if kind == REWEIGHTED else factor)
+            factor = r[i]
+        rest += u[i] * factor
+        i += 1
+    return total((s0 + s1) + (s2 + s3)) + rest
+
+
+cdef double dot(In u, In v, Index n) noexcept nogil:
+    return reduce(PRODUCT, u, v, NULL, NULL, 0, n)
+
+
+cdef double weighted_square(In q, In z, Index n) noexcept nogil:
+    return reduce(SQUARE, q, z, NULL, NULL, 0, n)
+
+
+cdef void axpy(Out r, double a, In q, In z, Index n) noexcept nogil:
+    """r += a·q·z, where a NULL q is all ones."""
+    cdef Index i
+    if q == NULL:
+        for i in range(n):
+            r[i] += a * z[i]
+    else:
+        for i in range(n):
+            r[i] += a * (q[i] * z[i])
+
+
+cdef double axpy_dot(Out r, double a, In q, In z, In u, Index n) noexcept nogil:
+    """axpy, then u·r, in one pass."""
+    if q == NULL:
+        return reduce(UPDATED, u, z, NULL, r, a, n)
+    return reduce(REWEIGHTED, u, z, q, r, a, n)
+
+
+cdef void dot4(Out out, In* columns, In v, Index n) noexcept nogil:
+    """out[c] += columns[c]·v for four columns."""
+    cdef In a = columns[0], b = columns[1], c = columns[2], d = columns[3]
+    cdef Lanes a0 = ZERO, b0 = ZERO, c0 = ZERO, d0 = ZERO
+    cdef Lanes a1 = ZERO, b1 = ZERO, c1 = ZERO, d1 = ZERO
+    cdef Index i = 0, j, k
+    while i + 2 * WIDTH <= n:
+        j = i + WIDTH
+        a0, a1 = a0 + at(a, i) * at(v, i), a1 + at(a, j) * at(v, j)
+        b0, b1 = b0 + at(b, i) * at(v, i), b1 + at(b, j) * at(v, j)
+        c0, c1 = c0 + at(c, i) * at(v, i), c1 + at(c, j) * at(v, j)
+        d0, d1 = d0 + at(d, i) * at(v, i), d1 + at(d, j) * at(v, j)
+        i += 2 * WIDTH
+    out[0] += total(a0 + a1)
+    out[1] += total(b0 + b1)
+    out[2] += total(c0 + c1)
+    out[3] += total(d0 + d1)
+    for j in range(i, n):
+        for k in range(4):
+            out[k] += columns[k][j] * v[j]
+
+
+cdef void axpy4(Out out, In factors, In* columns, Index n) noexcept nogil:
+    """out += Σ factors[c]·columns[c] for four columns."""
+    cdef In a = columns[0], b = columns[1], e = columns[2], f = columns[3]
+    cdef double fa = factors[0], fb = factors[1], fe = factors[2], ff = factors[3]
+    cdef Index i
+    for i in range(n):
+        out[i] = out[i] + fa * a[i] + fb * b[i] + fe * e[i] + ff * f[i]
+
+
+cdef void accumulate(Out sums, Out squares, double weight, In row, Index n) noexcept nogil:
+    cdef Index i
+    for i in range(n):
+        sums[i] += weight * row[i]
+        squares[i] += weight * row[i] * row[i]
+
+
+cdef void vector_exp(double* values, Index n) noexcept nogil:
+    """e^x in place, for x clipped to ±707.5: 2^k·e^r with |r| ≤ ½ log 2, by Taylor's series."""
+    cdef Index i
+    cdef double x, k, r, r2, even, odd, power
+    cdef uint64_t bits
+    for i in range(n):
+        x = values[i]
+        x = -707.5 if x < -707.5 else x
+        x = 707.5 if x > 707.5 else x
+        k = x * 1.4426950408889634 + ROUNDER
+        memcpy(&bits, &k, 8)
+        bits = (bits + 1023) << 52
+        memcpy(&power, &bits, 8)
+        k -= ROUNDER
+        r = (x - k * LN2_HIGH) - k * LN2_LOW
+        r2 = r * r
+        even = 1. / 2 + r2 * (1. / 24 + r2 * (1. / 720 + r2 * (
+            1. / 40320 + r2 * (1. / 3628800 + r2 * (1. / 479001600)))))
+        odd = 1. / 6 + r2 * (1. / 120 + r2 * (1. / 5040 + r2 * (
+            1. / 362880 + r2 * (1. / 39916800 + r2 * (1. / 6227020800.)))))
+        values[i] = power * (1 + (r + r2 * (even + r * odd)))
+
+
+cdef void vector_log(double* values, Index n) noexcept nogil:
+    """log x in place, for positive normal x = 2^k·m with m near 1: log m = 2 atanh((m−1)/(m+1))."""
+    cdef Index i
+    cdef double m, k, s, t, series
+    cdef uint64_t bits, exponent
+    for i in range(n):
+        memcpy(&bits, &values[i], 8)
+        exponent = (bits + 0x00095f619980c433ULL) >> 52  # carries when the mantissa passes √2
+        bits -= (exponent - 1023) << 52
+        memcpy(&m, &bits, 8)
+        exponent |= 0x4330000000000000ULL  # 2^52 + exponent, as a double
+        memcpy(&k, &exponent, 8)
+        k -= 4503599627370496. + 1023
+        s = (m - 1) / (m + 1)
+        t = s * s
+        series = t * (2. / 3 + t * (2. / 5 + t * (2. / 7 + t * (2. / 9 + t * (2. / 11 + t * (
+            2. / 13 + t * (2. / 15 + t * (2. / 17 + t * (2. / 19 + t * (2. / 21))))))))))
+        values[i] = k * LN2_HIGH + (2 * s + (s * series + k * LN2_LOW))
+
+
+cdef void logistic(
+    Out residual, Out weight, In eta, In decay, In y, In w, double clamp, Index n
+) noexcept nogil:
+    """w(y − μ) and wμ(1 − μ), given decay = e^−|η|. μ is exactly 0 or 1 past ±clamp."""
+    cdef Index i
+    cdef double e, large, small, high, low
+    for i in range(n):
+        e = decay[i]
+        e = 0 if fabs(eta[i]) > clamp else e
+        large = 1 / (1 + e)
+        small = e * large
+        high = (y[i] - 1) + small
+        low = y[i] - small
+        residual[i] = w[i] * (high if eta[i] > 0 else low)
+        weight[i] = w[i] * small * large
+
+
+cdef inline void read_as(
+    Out out, const stored* source, const Line* line, double shift, double scale
+) noexcept nogil:
+    cdef Index i, n = line.length, stride = line.stride
+    cdef const Index* index = line.index
+    cdef In shifts = line.shifts, scales = line.scales
+    if index == NULL and stride == 1 and shifts != NULL and scales == NULL:
+        for i in range(n):
+            out[i] = (source[i] - shifts[i]) * scale
+        return
+    if index != NULL:
+        for i in range(n):
+            out[i] = source[index[i] * stride] - shift
+    elif stride == 1:
+        for i in range(n):
+            out[i] = source[i] - shift
+    else:
+        for i in range(n):
+            out[i] = source[i * stride] - shift
+    if shifts != NULL:
+        for i in range(n):
+            out[i] -= shifts[i]
+    if scales != NULL:
+        for i in range(n):
+            out[i] *= scales[i]
+    if scale != 1:
+        for i in range(n):
+            out[i] *= scale
+
+
+cdef void read(
+    Out out, const char* source, const Line* line, double shift, double scale
+) noexcept nogil:
+    if line.storage == FLOAT64:
+        read_as(out, <const double*>source, line, shift, scale)
+    elif line.storage == FLOAT32:
+        read_as(out, <const float*>source, line, shift, scale)
+    else:
+        read_as(out, <const int8_t*>source, line, shift, scale)
+
+
+cdef void quantise(OutBytes out, In z, Index n, double* step, double* error) noexcept nogil:
+    """Round z to multiples of step = max|z|/127, and give the norm of the rounding error.
+
+    z is left holding that error, in steps.
+    """
+    cdef double* left = <double*>z
+    cdef uint64_t bits
+    cdef int32_t high, top = 0
+    cdef double largest, inverse, rounded
+    cdef Index i
+    for i in range(n):  # the high word of a double orders its magnitude
+        memcpy(&bits, &z[i], 8)
+        high = <int32_t>(bits >> 32) & 0x7fffffff
+        top = high if high > top else top
+    bits = (<uint64_t>top + 1) << 32
+    memcpy(&largest, &bits, 8)
+    largest = max(largest, 1e-300)
+    inverse = 127 / largest
+    for i in range(n):
+        rounded = (z[i] * inverse + ROUNDER) - ROUNDER
+        out[i] = <int8_t><int32_t>rounded
+        left[i] = z[i] * inverse - rounded
+    step[0] = largest / 127
+    error[0] = step[0] * sqrt(dot(left, left, n))
+
+
+cdef double byte_dot(const int8_t* z, const int16_t* v, Index n) noexcept nogil:
+    """z·v, for n a multiple of 16. A run of 512 products cannot overflow 32 bits."""
+    cdef double result = 0
+    cdef int32_t run
+    cdef Index i, length
+    while n > 0:
+        length = min(n, 512) & ~15
+        run = 0
+        for i in range(length):
+            run += <int32_t><int16_t>z[i] * <int32_t>v[i]
+        result += run
+        z += 512
+        v += 512
+        n -= 512
+    return result
+
+
+cdef Kernels table = Kernels(
+    dot, weighted_square, axpy, axpy_dot, dot4, axpy4, accumulate, vector_exp, vector_log,
+    logistic, read, quantise, byte_dot,
+)
+address = <size_t>&table

@@ -1,0 +1,37 @@
+# The table of leaf loops. leaves.pyx fills one per instruction set.
+from libc.stdint cimport int8_t, int16_t
+
+cdef extern from *:
+    # Arrays that a loop writes through these types overlap no other argument.
+    ctypedef double* Out "double* __restrict"
+    ctypedef int8_t* OutBytes "int8_t* __restrict"
+
+ctypedef const double* In
+ctypedef Py_ssize_t Index
+
+cdef enum Storage:
+    FLOAT64, FLOAT32, INT8
+
+# out[i] = (source[i * stride] − shift − shifts[i]) · scale · scales[i], with index[i] in place of i
+# on the source if index is not NULL. shifts and scales may be NULL.
+cdef struct Line:
+    Index length, stride
+    const Index* index
+    In shifts
+    In scales
+    Storage storage
+
+cdef struct Kernels:
+    double (*dot)(In, In, Index) noexcept nogil
+    double (*weighted_square)(In, In, Index) noexcept nogil
+    void (*axpy)(Out, double, In, In, Index) noexcept nogil
+    double (*axpy_dot)(Out, double, In, In, In, Index) noexcept nogil
+    void (*dot4)(Out, In*, In, Index) noexcept nogil
+    void (*axpy4)(Out, In, In*, Index) noexcept nogil
+    void (*accumulate)(Out, Out, double, In, Index) noexcept nogil
+    void (*exp)(double*, Index) noexcept nogil
+    void (*log)(double*, Index) noexcept nogil
+    void (*logistic)(Out, Out, In, In, In, In, double, Index) noexcept nogil
+    void (*read)(Out, const char*, const Line*, double, double) noexcept nogil
+    void (*quantise)(OutBytes, In, Index, double*, double*) noexcept nogil
+    double (*byte_dot)(const int8_t*, const int16_t*, Index) noexcept nogil
