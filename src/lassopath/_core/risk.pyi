@@ -1,0 +1,19 @@
+from numpy.typing import ArrayLike
+
+from lassopath._types import Floats, Indices, Mask
+
+class RiskSets:
+    def __init__(
+        self,
+        start: Floats | None,
+        stop: Floats,
+        event: ArrayLike,
+        stratum: Indices | None,
+        weights: Floats,
+        efron: bool,
+    ) -> None: ...
+    def reweighted(self, weights: Floats, held_out: Mask | None = None) -> RiskSets: ...
+    def deviances(self, eta: Floats) -> Floats: ...
+    def gradient(self, eta: Floats, exact: bool = True) -> tuple[Floats, Floats]: ...
+    def hessian_times(self, eta: Floats, v: Floats) -> Floats: ...
+    def log_cumulative_hazard(self, eta: Floats) -> Floats: ...
