@@ -1,0 +1,73 @@
+"""Checks of single values, and the wording that error messages share."""
+
+import math
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+import numpy as np
+
+
+def nearest(word: object, choices: Iterable[str]) -> str:
+    """Return the choice that is spelt most like `word`."""
+    from difflib import SequenceMatcher
+
+    text = str(word).lower()
+    return max(choices, key=lambda choice: SequenceMatcher(None, text, choice.lower()).ratio())
+
+
+def listing(values: Iterable[object], limit: int = 8) -> str:
+    """Quote the first few values, for a message."""
+    items = [value.item() if isinstance(value, np.generic) else value for value in values]
+    shown = ", ".join(repr(item) for item in items[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
+
+
+def read_choice(value: object, choices: Collection[str], argument: str) -> str:
+    """Return `value` if it is one of `choices`; otherwise name the nearest one."""
+    if not isinstance(value, str):
+        raise TypeError(f"{argument} must be one of {listing(choices, 20)}, not {value!r}.")
+    if value not in choices:
+        raise ValueError(
+            f"{argument}={value!r} is not valid. Did you mean {nearest(value, choices)!r}? "
+            f"The choices are {listing(choices, 20)}."
+        )
+    return value
+
+
+def read_number(
+    value: object,
+    argument: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    strict: bool = False,
+) -> float:
+    """Return a finite number from `low` to `high`, the ends left out if `strict`."""
+    if isinstance(value, bool) or not isinstance(value, (float, int, Real)):
+        raise TypeError(f"{argument} must be a number, not {value!r}.")
+    number = float(value)
+    if not math.isfinite(number):
+        raise ValueError(f"{argument} must be finite, not {number}.")
+    if not (low < number < high if strict else low <= number <= high):
+        words = ("above", "below") if strict else ("at least", "at most")
+        ends = zip(words, (low, high), strict=True)
+        wanted = " and ".join(f"{word} {end:.10g}" for word, end in ends if math.isfinite(end))
+        raise ValueError(f"{argument} must be {wanted}, not {value}.")
+    return number
+
+
+def read_integer(
+    value: object, argument: str, low: float = -math.inf, high: float = math.inf
+) -> int:
+    """Return a whole number from `low` to `high`. A float such as 1e5 counts as one."""
+    number = read_number(value, argument, low, high)
+    if not number.is_integer():
+        raise ValueError(f"{argument} must be a whole number, not {value}.")
+    return int(value if isinstance(value, (int, Integral)) else number)
+
+
+def read_flag(value: object, argument: str) -> bool:
+    """Return True or False, refusing values that only have a truth value."""
+    if not isinstance(value, (bool, np.bool_)):
+        raise TypeError(f"{argument} must be True or False, not {value!r}.")
+    return bool(value)
