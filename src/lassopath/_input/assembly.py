@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._types import Indices
 from .factors import Factor, contrasts
 from .memory import require_memory
-from .tables import Column, SparseColumn
+from .tables import Column, SparseColumn, column_length
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array
@@ -25,8 +25,7 @@ def assemble_dense(
     columns: Sequence[Column], pairs: Indices, starts: Indices, argument: str
 ) -> NDArray[Any]:
     """Return the matrix in Fortran order."""
-    first = columns[0]
-    n_rows = len(first.codes if isinstance(first, Factor) else first)
+    n_rows = column_length(columns[0])
     dtype = np.dtype(np.float64) if len(pairs) else _common_storage(columns)
     require_memory(
         float(n_rows) * starts[-1] * dtype.itemsize,

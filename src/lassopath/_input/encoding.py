@@ -12,7 +12,16 @@ from .._types import Floats, Indices, Mask, Matrix
 from .arrays import as_array, dense_matrix, is_sparse, require_matrix_shape, sparse_matrix
 from .assembly import assemble_dense, assemble_sparse, sparse_columns
 from .factors import Factor, Level, contrasts
-from .tables import Column, SparseColumn, Table, as_factor, as_table, is_pandas, numbers
+from .tables import (
+    Column,
+    SparseColumn,
+    Table,
+    as_factor,
+    as_table,
+    coded_names,
+    is_pandas,
+    numbers,
+)
 
 
 @dataclass(frozen=True)
@@ -106,6 +115,11 @@ class Encoding:
         if x.ndim == 1:
             x = x.reshape((-1, 1) if self.n_inputs == 1 else (1, -1))
         self._require_shape(x.shape, argument)
+        if self.input_names and coded_names(x) not in (None, self.input_names):
+            raise ValueError(
+                f"{argument} has other dummy columns than the fit. Code both sets in one call: "
+                "make_x(train, test)."
+            )
         if not self.levels:
             read = sparse_matrix if is_sparse(x) else dense_matrix
             return self.expand(read(x, argument), argument)

@@ -12,6 +12,10 @@ from .checks import listing
 
 Level: TypeAlias = str | int | float | bool
 
+_MISSING_MARKS = frozenset({"", "na", "n/a", "nan", "null", "none", "?", ".", "-"})
+_MANY_LEVELS = 30
+_LONG_TEXT = 256
+
 
 class Factor(NamedTuple):
     """Row i has the level ``levels[codes[i]]``, or is missing if its code is -1."""
@@ -39,12 +43,16 @@ class Factor(NamedTuple):
                 "Drop or replace such values."
             )
 
+    def positions_among(self, known: Sequence[Any]) -> Indices:
+        """Return each row's position among the `known` levels; -1 if missing or not there."""
+        position = {level: k for k, level in enumerate(known)}
+        translation = [position.get(level, -1) for level in self.levels.tolist()]
+        return np.array([*translation, -1], dtype=np.intp)[self.codes]
+
     def coded_by(self, known: Sequence[Any], argument: str, noun: str = "level") -> Indices:
         """Return each row's position among the `known` levels, which must include its own."""
         self.require_complete(argument)
-        position = {level: k for k, level in enumerate(known)}
-        translation = [position.get(level, -1) for level in self.levels.tolist()]
-        codes = np.array(translation, dtype=np.intp)[self.codes]
+        codes = self.positions_among(known)
         if codes.min(initial=0) < 0:
             row = codes.argmin()
             raise ValueError(
@@ -55,7 +63,38 @@ class Factor(NamedTuple):
 
     def is_identifier(self) -> bool:
         """Tell whether nearly every row has a level of its own, and not by chance."""
-        return len(self.levels) > max(30, 0.9 * len(self.codes))
+        return len(self.levels) > max(_MANY_LEVELS, 0.9 * len(self.codes))
+
+
+def require_categories(factor: Factor, label: str) -> None:
+    """Refuse text that could as well be numbers, as a file with a few stray marks leaves them."""
+    if factor.declared:
+        return
+    n_numbers, words = 0, []
+    for level in map(str, factor.levels):
+        if level.strip().lower() in _MISSING_MARKS:
+            continue
+        if _reads_as_number(level):
+            n_numbers += 1
+            continue
+        words.append(level)
+        if len(words) > 2:
+            return
+    if n_numbers > (_MANY_LEVELS if words else 0):
+        apart = f", apart from {listing(words)}" if words else ""
+        raise ValueError(
+            f"{label} is text that looks like numbers ({listing(factor.levels, 4)}){apart}. "
+            "Convert it to a numeric type if it is a quantity, or to a categorical type if "
+            "these are codes."
+        )
+
+
+def _reads_as_number(text: str) -> bool:
+    try:
+        float(text.replace(",", ""))  # a decimal comma, or commas between thousands
+    except ValueError:
+        return False
+    return "_" not in text
 
 
 def level_array(values: Sequence[Any], argument: str) -> NDArray[Any]:
@@ -64,7 +103,8 @@ def level_array(values: Sequence[Any], argument: str) -> NDArray[Any]:
     if all(issubclass(kind, (int, float, np.number, np.bool_)) for kind in kinds):
         return np.array(values)
     text = [value.decode() if isinstance(value, bytes) else str(value) for value in values]
-    levels = np.array(text, dtype=str)
+    # Each entry of a text array takes the room of the longest.
+    levels = np.array(text, dtype=object if max(map(len, text)) > _LONG_TEXT else str)
     if len(kinds) > 1 and len(np.unique(levels)) < len(levels):
         raise ValueError(
             f"{argument} has labels of different types that read the same, such as 1 and '1'. "

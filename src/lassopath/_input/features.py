@@ -12,15 +12,14 @@ from .._types import Matrix
 from .arrays import dense_matrix, describe_nonfinite, is_sparse, require_matrix_shape, sparse_matrix
 from .checks import listing, nearest, read_choice
 from .encoding import Encoding
-from .factors import Factor
-from .tables import as_table, row_index
+from .factors import Factor, require_categories
+from .tables import as_table, coded_names, row_index
 
 __all__ = ["Encoding", "read_features", "require_finite", "row_index"]
 
 MAX_LEVELS = 5000  # a factor is a dense group, whose set-up is cubic in its width
 MAX_INTERACTIONS = 2_000_000
 _SCAN_SIZE = 2**20
-_MISSING_MARKS = frozenset({"", "na", "n/a", "nan", "null", "none", "?", ".", "-"})
 
 
 def read_features(x: Any, interactions: Any = None) -> tuple[Matrix, Encoding]:
@@ -28,15 +27,20 @@ def read_features(x: Any, interactions: Any = None) -> tuple[Matrix, Encoding]:
 
     The matrix shares memory with x where it can. NaN and infinity are left to `require_finite`.
     """
-    names = None
+    names = coded_names(x)
     if (table := as_table(x, "x")) is not None:
         names = table.names
         require_matrix_shape((table.n_rows, len(names)), "x")
         table.require_distinct_names()
         if (x := table.block()) is None:
             columns = table.columns()
-            factors = {j: column for j, column in enumerate(columns) if isinstance(column, Factor)}
+            factors = {
+                j: column.without_unused()
+                for j, column in enumerate(columns)
+                if isinstance(column, Factor)
+            }
             for j, factor in factors.items():
+                factor.require_complete(table.label(j))
                 require_categories(factor, table.label(j))
                 _require_few_levels(factor, table.label(j))
             levels = tuple((j, tuple(factor.levels.tolist())) for j, factor in factors.items())
@@ -45,31 +49,6 @@ def read_features(x: Any, interactions: Any = None) -> tuple[Matrix, Encoding]:
     matrix: Matrix = sparse_matrix(x, "x") if is_sparse(x) else dense_matrix(x, "x")
     encoding = _with_interactions(Encoding(matrix.shape[1], names), interactions)
     return encoding.expand(matrix, "x"), encoding
-
-
-def require_categories(factor: Factor, label: str) -> None:
-    """Refuse text that could as well be numbers, as a file with marks for gaps leaves them."""
-    if factor.declared:
-        return
-    any_number = False
-    for level in map(str, factor.levels):
-        if level.strip().lower() not in _MISSING_MARKS:
-            if not _reads_as_number(level):
-                return
-            any_number = True
-    if any_number:
-        raise ValueError(
-            f"{label} is text that looks like numbers ({listing(factor.levels, 4)}). Convert it "
-            "to a numeric type if it is a quantity, or to a categorical type if these are codes."
-        )
-
-
-def _reads_as_number(text: str) -> bool:
-    try:
-        float(text.replace(",", ""))  # a decimal comma, or commas between thousands
-    except ValueError:
-        return False
-    return "_" not in text
 
 
 def _require_few_levels(factor: Factor, label: str) -> None:

@@ -37,6 +37,8 @@ class Response:
         Class labels, or the names of the responses of "mgaussian".
     has_weights : bool
         Whether the user gave weights.
+    row_totals : ndarray or None
+        The totals of a matrix of counts.
     """
 
     family: str | Family
@@ -46,6 +48,7 @@ class Response:
     classes: Labels | None = None
     survival: Surv | None = None
     has_weights: bool = False
+    row_totals: Floats | None = None
 
     def take(self, rows: Any) -> "Response":
         """Select rows by positions, a mask or a slice."""
@@ -55,6 +58,7 @@ class Response:
             weights=contiguous(self.weights[rows]),
             offset=None if self.offset is None else contiguous(self.offset[:, rows]),
             survival=None if self.survival is None else self.survival[rows],
+            row_totals=None if self.row_totals is None else self.row_totals[rows],
         )
 
 
@@ -122,7 +126,8 @@ def read_response(
     common_index(
         {"x": index, argument: y_index, "weights": row_index(weights), "offset": row_index(offset)}
     )
-    return Response(family, values, row_weights, offsets, classes, survival, weights is not None)
+    has_weights = weights is not None
+    return Response(family, values, row_weights, offsets, classes, survival, has_weights, totals)
 
 
 def read_weights(weights: Any, n_rows: int, argument: str = "weights") -> Floats:

@@ -32,8 +32,14 @@ class SparseColumn(NamedTuple):
 Column: TypeAlias = NDArray[Any] | Factor | SparseColumn
 
 
+def column_length(column: Column) -> int:
+    if isinstance(column, SparseColumn):
+        return column.n_rows
+    return len(column.codes if isinstance(column, Factor) else column)
+
+
 class Table(ABC):
-    """A data frame in memory. Missing entries come out as NaN, or as the code -1."""
+    """A data frame in memory. Missing entries come out as NaN, None or the code -1."""
 
     def __init__(self, frame: Any, argument: str) -> None:
         self.frame = frame
@@ -82,6 +88,10 @@ class Table(ABC):
     @abstractmethod
     def columns(self) -> list[Column]: ...
 
+    @abstractmethod
+    def like(self, values: NDArray[Any], names: list[str]) -> Any:
+        """Return a data frame of the same library, with other columns for the same rows."""
+
 
 class _PandasTable(Table):
     def _read_names(self) -> tuple[str, ...]:
@@ -99,6 +109,9 @@ class _PandasTable(Table):
     def columns(self) -> list[Column]:
         items = enumerate(self.frame.items())
         return [_pandas_column(series.array, self.label(j)) for j, (_, series) in items]
+
+    def like(self, values: NDArray[Any], names: list[str]) -> Any:
+        return sys.modules["pandas"].DataFrame(values, self.frame.index, names, copy=False)
 
 
 class _NarwhalsTable(Table):
@@ -119,13 +132,19 @@ class _NarwhalsTable(Table):
         series = enumerate(self.frame.iter_columns())
         return [_narwhals_column(column, self.label(j)) for j, column in series]
 
+    def like(self, values: NDArray[Any], names: list[str]) -> Any:
+        import narwhals
+
+        columns = dict(zip(names, values.T, strict=True))
+        return narwhals.from_dict(columns, backend=self.frame.implementation).to_native()
+
 
 def _pandas_column(values: Any, argument: str) -> Column:
     """Read a pandas extension array."""
     pandas, dtype = sys.modules["pandas"], values.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
         levels = level_array(dtype.categories.tolist(), argument)
-        return Factor(levels, values.codes.astype(np.intp), True).without_unused()
+        return Factor(levels, values.codes.astype(np.intp), True)
     if isinstance(dtype, pandas.SparseDtype):
         if dtype.kind in "fiub" and not pandas.isna(dtype.fill_value) and dtype.fill_value == 0:
             return SparseColumn(values.sp_index.indices, values.sp_values, len(values))
@@ -137,9 +156,11 @@ def _pandas_column(values: Any, argument: str) -> Column:
         return _narwhals_column(narwhals.from_native(arrow, series_only=True), argument)
     if isinstance(dtype, pandas.StringDtype):
         codes, distinct = values.factorize()
-        return Factor(np.array(distinct.tolist(), dtype=str), codes).sorted()
+        return Factor(level_array(distinct.tolist(), argument), codes).sorted()
     if dtype.kind in "fiub" and not isinstance(values, pandas.arrays.NumpyExtensionArray):
         if values.isna().any():
+            if dtype.kind == "b":
+                return np.asarray(values, dtype=object)
             return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
         return np.asarray(values.to_numpy(dtype.numpy_dtype))
     return array_column(np.asarray(values), argument)
@@ -155,9 +176,9 @@ def _narwhals_column(series: Any, argument: str) -> Column:
     import narwhals as nw
 
     dtype = series.dtype
-    if _is_plain_number(dtype) or (dtype == nw.Boolean and not series.null_count()):
+    if _is_plain_number(dtype) or dtype == nw.Boolean:
         return np.asarray(series.to_numpy())
-    if dtype.is_numeric() or dtype == nw.Boolean:
+    if dtype.is_numeric():
         return np.asarray(series.cast(nw.Float64).to_numpy())
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return array_column(np.asarray(series.to_numpy()), argument)
@@ -166,13 +187,12 @@ def _narwhals_column(series: Any, argument: str) -> Column:
         coded = native.dictionary_encode().unify_dictionaries().combine_chunks()
         levels = level_array(coded.dictionary.to_pylist(), argument)
         codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
-        factor = Factor(levels, codes, dtype != nw.String).without_unused()
+        factor = Factor(levels, codes, dtype != nw.String)
         return factor if factor.declared else factor.sorted()
     text = series.cast(nw.String)
     order = dtype.categories if dtype == nw.Enum else sorted(text.unique().drop_nulls().to_list())
     codes = text.replace_strict(order, range(len(order)), return_dtype=nw.Int64).fill_null(-1)
-    factor = Factor(np.array(order, dtype=str), codes.to_numpy(), dtype != nw.String)
-    return factor.without_unused()
+    return Factor(level_array(order, argument), codes.to_numpy(), dtype != nw.String)
 
 
 def array_column(values: NDArray[Any], argument: str) -> Column:
@@ -190,6 +210,8 @@ def numbers(column: Column, argument: str) -> NDArray[Any]:
     if isinstance(column, SparseColumn):
         return column.dense()
     if isinstance(column, Factor):
+        if not len(column.levels):
+            return np.full(len(column.codes), np.nan)
         raise TypeError(
             f"{argument} must hold numbers, but holds {'categories' if column.declared else 'text'}"
             f" ({listing(column.levels, 4)}). Convert it to numbers."
@@ -198,9 +220,9 @@ def numbers(column: Column, argument: str) -> NDArray[Any]:
 
 
 def as_factor(column: Column, argument: str) -> Factor:
-    """Return a column of any type as labels."""
+    """Return a column of any type as labels, without levels that no row has."""
     if isinstance(column, Factor):
-        return column
+        return column.without_unused()
     return factorize(column.dense() if isinstance(column, SparseColumn) else column, argument)
 
 
@@ -271,6 +293,11 @@ def read_labels(value: Any, argument: str, n_rows: int | None = None) -> Factor:
     require_rows(len(factor.codes), n_rows, argument)
     factor.require_complete(argument)
     return factor
+
+
+def coded_names(value: object) -> tuple[str, ...] | None:
+    """Return the column names that make_x attaches to a sparse result, or None."""
+    return getattr(value, "feature_names", None) if is_sparse(value) else None
 
 
 def row_index(value: object) -> Any:
