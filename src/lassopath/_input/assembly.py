@@ -5,6 +5,7 @@ row-wise Kronecker product of the blocks of its two main effects.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def assemble_dense(
         _REMEDY,
     )
     transposed = np.empty((starts[-1], n_rows), dtype)
-    blocks = np.split(transposed, starts[1:-1])
+    blocks = [transposed[start:end] for start, end in pairwise(starts.tolist())]
     for column, block in zip(columns, blocks, strict=False):
         if isinstance(column, Factor):
             contrasts(len(column.levels)).T.take(column.codes, axis=1, out=block, mode="clip")

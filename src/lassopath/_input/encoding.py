@@ -19,6 +19,7 @@ from .tables import (
     as_factor,
     as_table,
     coded_names,
+    is_numeric,
     is_pandas,
     numbers,
 )
@@ -152,16 +153,16 @@ class Encoding:
     def assemble(self, columns: Sequence[Column], argument: str) -> Matrix:
         """Build the design matrix from raw columns. It is sparse if any numeric column is."""
         levels = dict(self.levels)
-        checked: list[Column] = []
+        checked = list(columns)
         for j, column in enumerate(columns):
+            if j not in levels and is_numeric(column):
+                continue
             label = f"Column {self.column_label(j)} of {argument}"
             if j in levels:
                 codes = as_factor(column, label).coded_by(levels[j], label)
-                checked.append(Factor(np.array(levels[j]), codes))
-            elif isinstance(column, SparseColumn):
-                checked.append(column)
+                checked[j] = Factor(np.arange(len(levels[j])), codes)
             else:
-                checked.append(numbers(column, label))
+                checked[j] = numbers(column, label)
         any_sparse = any(isinstance(column, SparseColumn) for column in checked)
         build = assemble_sparse if any_sparse else assemble_dense
         return build(checked, self._pairs, self._starts, argument)

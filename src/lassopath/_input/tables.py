@@ -6,8 +6,9 @@ text, and because its blocks of numbers can be had without visiting each column.
 
 import sys
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 from .arrays import as_array, as_column, as_real, is_sparse, require_rows
 from .checks import listing
 from .factors import Factor, factorize, level_array
+
+_SHORT_TABLE = 5000  # with fewer rows, a copy of a column costs less than a visit to it
 
 
 class SparseColumn(NamedTuple):
@@ -36,6 +39,12 @@ def column_length(column: Column) -> int:
     if isinstance(column, SparseColumn):
         return column.n_rows
     return len(column.codes if isinstance(column, Factor) else column)
+
+
+def is_numeric(column: Column) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.dtype.kind in "fiub"
+    return isinstance(column, SparseColumn)
 
 
 class Table(ABC):
@@ -75,6 +84,30 @@ class Table(ABC):
             ).require_distinct_names()
         return self._take([position[name] for name in names])
 
+    @cached_property
+    def _positions_by_dtype(self) -> dict[Any, list[int]]:
+        positions = defaultdict(list)
+        for j, dtype in enumerate(self._read_dtypes()):
+            positions[dtype].append(j)
+        return positions
+
+    def block(self) -> NDArray[Any] | None:
+        """Return all columns as one array if they share a plain type, a view where possible."""
+        dtypes = self._positions_by_dtype
+        if len(dtypes) == 1 and self._is_plain(*dtypes):
+            return np.asarray(self.frame.to_numpy())
+        return None
+
+    def columns(self) -> list[Column]:
+        found: dict[int, Column] = {}
+        for dtype, positions in self._positions_by_dtype.items():
+            if self._is_plain(dtype) and len(positions) > 8 and self.n_rows < _SHORT_TABLE:
+                block = self._take(positions).frame.to_numpy()
+                found.update(zip(positions, block.T, strict=True))
+            else:
+                found.update((j, self._column(j)) for j in positions)
+        return [found[j] for j in range(len(found))]
+
     @abstractmethod
     def _read_names(self) -> tuple[str, ...]: ...
 
@@ -82,11 +115,14 @@ class Table(ABC):
     def _take(self, positions: Sequence[int]) -> "Table": ...
 
     @abstractmethod
-    def block(self) -> NDArray[Any] | None:
-        """Return all columns as one array if they are plain numbers, a view where possible."""
+    def _read_dtypes(self) -> list[Any]: ...
 
     @abstractmethod
-    def columns(self) -> list[Column]: ...
+    def _is_plain(self, dtype: Any) -> bool:
+        """Tell a type of numbers that NumPy has too."""
+
+    @abstractmethod
+    def _column(self, position: int) -> Column: ...
 
     @abstractmethod
     def like(self, values: NDArray[Any], names: list[str]) -> Any:
@@ -100,15 +136,14 @@ class _PandasTable(Table):
     def _take(self, positions: Sequence[int]) -> Table:
         return _PandasTable(self.frame.take(positions, axis=1), self.argument)
 
-    def block(self) -> NDArray[Any] | None:
-        dtypes = set(self.frame.dtypes.tolist())
-        if not all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes):
-            return None
-        return np.asarray(self.frame.to_numpy(np.result_type(np.bool_, *dtypes)))
+    def _read_dtypes(self) -> list[Any]:
+        return list(self.frame.dtypes.tolist())
 
-    def columns(self) -> list[Column]:
-        items = enumerate(self.frame.items())
-        return [_pandas_column(series.array, self.label(j)) for j, (_, series) in items]
+    def _is_plain(self, dtype: Any) -> bool:
+        return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
+
+    def _column(self, position: int) -> Column:
+        return _pandas_column(self.frame.iloc[:, position].array, self.label(position))
 
     def like(self, values: NDArray[Any], names: list[str]) -> Any:
         return sys.modules["pandas"].DataFrame(values, self.frame.index, names, copy=False)
@@ -121,16 +156,14 @@ class _NarwhalsTable(Table):
     def _take(self, positions: Sequence[int]) -> Table:
         return _NarwhalsTable(self.frame[:, list(positions)], self.argument)
 
-    def block(self) -> NDArray[Any] | None:
-        dtypes = set(self.frame.schema.values())
-        # Mixed types are left out, because a library's common type can round large integers.
-        if len(dtypes) == 1 and _is_plain_number(*dtypes):
-            return np.asarray(self.frame.to_numpy())
-        return None
+    def _read_dtypes(self) -> list[Any]:
+        return list(self.frame.schema.values())
 
-    def columns(self) -> list[Column]:
-        series = enumerate(self.frame.iter_columns())
-        return [_narwhals_column(column, self.label(j)) for j, column in series]
+    def _is_plain(self, dtype: Any) -> bool:
+        return _is_plain_number(dtype)
+
+    def _column(self, position: int) -> Column:
+        return _narwhals_column(self.frame.get_column(self.names[position]), self.label(position))
 
     def like(self, values: NDArray[Any], names: list[str]) -> Any:
         import narwhals
@@ -180,6 +213,8 @@ def _narwhals_column(series: Any, argument: str) -> Column:
         return np.asarray(series.to_numpy())
     if dtype.is_numeric():
         return np.asarray(series.cast(nw.Float64).to_numpy())
+    if dtype.is_nested():
+        raise TypeError(f"{argument} must hold real numbers or labels, not {dtype}. Unnest it.")
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return array_column(np.asarray(series.to_numpy()), argument)
     if series.implementation.is_pyarrow():  # its dictionaries have an order, and any value type
@@ -226,7 +261,7 @@ def as_factor(column: Column, argument: str) -> Factor:
     return factorize(column.dense() if isinstance(column, SparseColumn) else column, argument)
 
 
-def _is_plain(value: object) -> bool:
+def _is_array(value: object) -> bool:
     return isinstance(value, (np.ndarray, list, tuple, range, int, float)) or is_sparse(value)
 
 
@@ -238,7 +273,7 @@ def is_pandas(value: object, *names: str) -> bool:
 
 def as_table(value: Any, argument: str) -> Table | None:
     """Return a data frame as a Table, and anything else as None."""
-    if _is_plain(value):
+    if _is_array(value):
         return None
     if is_pandas(value, "DataFrame"):
         return _PandasTable(value, argument)
@@ -260,7 +295,7 @@ def as_table(value: Any, argument: str) -> Table | None:
 
 def read_columns(value: Any, argument: str) -> tuple[list[Column], tuple[str, ...] | None]:
     """Split a vector, series, matrix or table into columns, with the table's names."""
-    if not _is_plain(value):
+    if not _is_array(value):
         if (table := as_table(value, argument)) is not None:
             table.require_distinct_names()
             return table.columns(), table.names
