@@ -110,6 +110,7 @@ def test_integers_get_the_narrowest_exact_type(value, dtype):
         (pl.DataFrame({"t": np.array(["2020-01-01"], "M8[D]")}), "'t'.*dates"),
         (pl.DataFrame({"l": [[1], [2, 3]]}), "'l'.*real numbers"),
         (pl.DataFrame({"l": [{"a": 1, "b": 2}] * 2}), "'l'.*real numbers"),
+        (pl.DataFrame({"s": [None]}, {"s": pl.String}), "'s'.*missing value at row 0"),
         (pd.DataFrame({"n": ["1.5", "2", "NA", "1,200"]}), "'n'.*looks like numbers"),
         (pd.DataFrame({"n": [*range(40), *range(40), "<5"]}), "numbers.*apart from '<5'"),
         (pd.DataFrame({"id": [f"r{i}" for i in range(50)]}), "'id'.*identifier"),
@@ -310,6 +311,8 @@ def test_single_rows():
     matrix, encoding = read_features(frame)
     for row in (frame.iloc[1], frame.iloc[1, ::-1], ["a", 2, "y"]):
         assert_array_equal(encoding.encode(row), matrix[1:2])
+    with pytest.raises(ValueError, match="lacks the columns 'g'"):
+        encoding.encode(frame.iloc[1].rename({"g": "h"}))
     encoding = read_features(X)[1]
     assert_array_equal(encoding.encode(sparse.coo_array(X[0])).toarray(), X[:1])
     with pytest.raises(ValueError, match="2 columns, but the fit was made with 3"):

@@ -240,8 +240,8 @@ def sparse_matrix(x: Any, argument: str) -> "csc_array[np.float64]":
     if not matrix.has_canonical_format:
         matrix = matrix.copy() if x.format == "csc" else matrix
         matrix.sum_duplicates()
-    matrix.data = np.require(matrix.data, np.float64, "CA")
-    matrix.indices = np.require(matrix.indices, None, "CA")
-    matrix.indptr = np.require(matrix.indptr, matrix.indices.dtype, "CA")
+    matrix.data = np.require(matrix.data, np.float64, ["C", "A"])
+    matrix.indices = np.require(matrix.indices, None, ["C", "A"])
+    matrix.indptr = np.require(matrix.indptr, matrix.indices.dtype, ["C", "A"])
     result: csc_array[np.float64] = matrix
     return result

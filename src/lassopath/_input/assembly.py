@@ -36,10 +36,12 @@ def assemble_dense(
     transposed = np.empty((starts[-1], n_rows), dtype)
     blocks = [transposed[start:end] for start, end in pairwise(starts.tolist())]
     for column, block in zip(columns, blocks, strict=False):
-        if isinstance(column, Factor):
-            contrasts(len(column.levels)).T.take(column.codes, axis=1, out=block, mode="clip")
-        else:
+        if not isinstance(column, Factor):
             block[0] = column
+        elif n_rows < len(column.levels):
+            block[:] = contrasts(len(column.levels), column.codes).T
+        else:
+            contrasts(len(column.levels)).T.take(column.codes, axis=1, out=block, mode="clip")
     with np.errstate(invalid="ignore", over="ignore"):  # reported later, with row and column
         for (a, b), block in zip(pairs.tolist(), blocks[len(columns) :], strict=True):
             np.multiply(blocks[a][:, None], blocks[b], out=block.reshape(-1, *blocks[b].shape))
@@ -63,7 +65,7 @@ def stack_sparse(columns: Sequence[SparseColumn]) -> "csc_array[np.float64]":
 
     n_rows = columns[0].n_rows
     ends = np.cumsum([0] + [len(column.rows) for column in columns])
-    index_type = np.int32 if max(ends[-1], n_rows) < 2**31 else np.int64
+    index_type: Any = np.int32 if max(ends[-1], n_rows) < 2**31 else np.int64
     values = np.concatenate([column.values for column in columns], dtype=np.float64)
     rows = np.concatenate([column.rows for column in columns], dtype=index_type)
     return csc_array((values, rows, ends.astype(index_type)), shape=(n_rows, len(columns)))

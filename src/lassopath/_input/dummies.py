@@ -39,7 +39,7 @@ def make_x(train: Any, test: Any = None, *, na_impute: bool = False, sparse: boo
     train : table or array_like
         Numeric columns pass through. A categorical or text column gives one indicator per level,
         named column + level. A boolean column gives one, named column + "TRUE"; as in R, the
-        first gives both if there is no factor.
+        first gives both if no factor comes before it.
     test : table or array_like, optional
         Rows to code in the same way. Columns are matched by name, and levels are pooled.
     na_impute : bool, default False
@@ -68,10 +68,11 @@ def make_x(train: Any, test: Any = None, *, na_impute: bool = False, sparse: boo
 
     coded_names: list[str] = []
     variables: list[list[Column]] = []  # each raw column, in each set
-    both_truths = not any(isinstance(column, Factor) for column in columns)
+    both_truths = True
     for name, *parts in zip(names, *sets, strict=True):
         labels = [f"Column {name!r} of {argument}" for argument in _ARGUMENTS]
         if isinstance(parts[0], Factor):
+            both_truths = False
             factors = _pool_levels(parts, labels)
             coded_names += [f"{name}{level}" for level in factors[0].levels.tolist()]
             variables.append(list(factors))

@@ -127,9 +127,10 @@ class Encoding:
         return self.assemble(list(as_array(x, argument).T), argument)
 
     def _is_named_row(self, index: Any) -> bool:
-        return not set(map(str, index)).isdisjoint(self.input_names or ()) and (
-            self.n_inputs > 1 or index.dtype.kind not in "iu"
-        )
+        """Tell whether a pandas series with this index is a row whose labels name columns."""
+        if self.n_inputs == 1:
+            return index.dtype.kind not in "iu" and self.term_names[0] in index
+        return index.dtype.kind not in "iu" or set(map(str, index)) >= set(self.input_names or ())
 
     def _require_shape(self, shape: tuple[int, ...], argument: str) -> None:
         require_matrix_shape(shape, argument)

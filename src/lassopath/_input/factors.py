@@ -138,15 +138,15 @@ def factorize(values: NDArray[Any], argument: str) -> Factor:
     return Factor(level_array(present, argument), codes).sorted()
 
 
-def contrasts(n_levels: int) -> Floats:
+def contrasts(n_levels: int, codes: Indices | None = None) -> Floats:
     """Return normalised Helmert contrasts: L × (L − 1), orthonormal, columns summing to zero.
 
-    A single level gets one column of zeros, so that every term has a column.
+    With `codes`, return those rows only. A single level gets one column of zeros,
+    so that every term has a column.
     """
+    rows = np.arange(n_levels) if codes is None else codes
     if n_levels == 1:
-        return np.zeros((1, 1))
-    k = np.arange(1, n_levels)
-    matrix = -np.tri(n_levels - 1, n_levels).T
-    matrix[k, k - 1] = k
-    matrix /= np.sqrt(k * (k + 1.0))
-    return matrix
+        return np.zeros((len(rows), 1))
+    k = np.arange(1, n_levels)[:, None]
+    transposed: Floats = ((rows == k) * k - (rows < k)) / np.sqrt(k * (k + 1.0))
+    return transposed.T

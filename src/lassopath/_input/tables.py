@@ -218,12 +218,15 @@ def _narwhals_column(series: Any, argument: str) -> Column:
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return array_column(np.asarray(series.to_numpy()), argument)
     if series.implementation.is_pyarrow():  # its dictionaries have an order, and any value type
-        native = series.to_native()
-        coded = native.dictionary_encode().unify_dictionaries().combine_chunks()
+        coded = series.to_native().dictionary_encode().unify_dictionaries().combine_chunks()
+        if coded.dictionary.null_count:
+            coded = coded.dictionary_decode().dictionary_encode()
         levels = level_array(coded.dictionary.to_pylist(), argument)
         codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
         factor = Factor(levels, codes, dtype != nw.String)
         return factor if factor.declared else factor.sorted()
+    if series.null_count() == len(series):
+        return Factor(np.empty(0, str), np.full(len(series), -1), dtype != nw.String)
     text = series.cast(nw.String)
     order = dtype.categories if dtype == nw.Enum else sorted(text.unique().drop_nulls().to_list())
     codes = text.replace_strict(order, range(len(order)), return_dtype=nw.Int64).fill_null(-1)

@@ -89,7 +89,7 @@ class Family(Comparable, ABC):
 
 def _y_log_ratio(y: Floats, mu: Floats) -> Floats:
     """Return y log(y / μ), which is 0 at y = 0."""
-    zero = y == 0
+    zero: Mask = y == 0
     return y * np.log((y + zero) / (mu + zero))
 
 
@@ -228,7 +228,7 @@ class NegativeBinomial(_PositiveMean):
         return 2 * (_y_log_ratio(y, mu) - (y + self.theta) * log_ratio)
 
     def start(self, y: Floats, weights: Floats) -> Floats:
-        return y + (y == 0) / 6
+        return np.where(y == 0, 1 / 6, y)
 
 
 class Tweedie(_PositiveMean):

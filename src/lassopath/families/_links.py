@@ -119,7 +119,8 @@ class Probit(Link):
         return ndtr(np.clip(eta, -self._EDGE, self._EDGE))
 
     def derivative(self, eta: Floats) -> Floats:
-        return np.maximum(np.exp(-0.5 * np.square(eta)) / math.sqrt(2 * math.pi), _EPS)
+        density: Floats = np.exp(-0.5 * np.square(eta)) / math.sqrt(2 * math.pi)
+        return np.maximum(density, _EPS)
 
 
 class Cauchit(Link):
@@ -132,7 +133,8 @@ class Cauchit(Link):
         return np.arctan2(1, -np.clip(eta, -self._EDGE, self._EDGE)) / math.pi
 
     def derivative(self, eta: Floats) -> Floats:
-        return np.maximum(1 / (math.pi * (1 + np.square(eta))), _EPS)
+        density: Floats = 1 / (math.pi * (1 + np.square(eta)))
+        return np.maximum(density, _EPS)
 
 
 class Cloglog(Link):
@@ -146,7 +148,8 @@ class Cloglog(Link):
 
     def derivative(self, eta: Floats) -> Floats:
         rate = np.exp(np.minimum(eta, self._EDGE))
-        return np.maximum(rate * np.exp(-rate), _EPS)
+        slope: Floats = np.maximum(rate * np.exp(-rate), _EPS)
+        return slope
 
 
 class Sqrt(Link):
