@@ -1,0 +1,22 @@
+"""What the solver returns: a path of models on the scale of x."""
+
+from dataclasses import dataclass
+
+from .._types import Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """m models with K outputs each, stored on the A columns that any of them uses."""
+
+    lambda_: Floats  # m
+    support: Indices  # A, ascending
+    values: Floats  # m × K × A
+    intercepts: Floats  # m × K, zero where the model has none
+    dev_ratio: Floats  # m
+    nulldev: float
+    npasses: int
+    stop: str  # "nlambda", "user", "fdev", "devmax", "dfmax", "pmax", "maxit" or "saturated"
+    starts_null: bool  # the first model has no penalised coefficient, so holds above its lambda
+    excluded: Indices
+    refit: "Path | None" = None  # unpenalised refits of the first models, those within `maxp`
