@@ -1,0 +1,109 @@
+"""The right answer to a problem: R's, corrected where we depart from R on purpose."""
+
+import dataclasses
+
+import numpy as np
+
+from lassopath.r import _bridge
+
+
+def reference(problem):
+    """R's answer, with Cox columns centred and Cox folds scored as the model was fitted."""
+    if problem.family != "cox":
+        return problem.solve(_bridge)
+    problem = centred(problem)
+    answer = problem.solve(_bridge)
+    if problem.cv is not None and _r_scores_another_model(problem, answer):
+        return rescore_cox(problem, answer)
+    return answer
+
+
+def centred(problem):
+    x = problem.dense_x
+    return dataclasses.replace(problem, x=x - np.average(x, axis=0, weights=problem.weights))
+
+
+def _r_scores_another_model(problem, answer):
+    """R's deviance is always Breslow's, and its C ignores offsets and strata."""
+    if problem.cv.get("type_measure") == "C":
+        return "offset" in problem.options or problem.y.strata is not None
+    return problem.options.get("cox_ties") == "efron"
+
+
+def rescore_cox(problem, answer):
+    """Cross-validate from R's fold fits, with the measure computed here from its definition."""
+    lambdas, folds = answer.glmnet_fit.lambda_, np.unique(answer.foldid)
+    by_concordance = problem.cv.get("type_measure") == "C"
+    grouped = problem.cv.get("grouped", True) or len(answer.foldid) < 10 * len(folds)
+    scores, sizes = [], []
+    for fold in folds:
+        held = answer.foldid == fold
+        training, test = problem.rows(~held), problem.rows(held)
+        eta = _fold_predictor(problem, training.without_cv().solve(_bridge), lambdas)
+        sizes.append(test.weights.sum())
+        if by_concordance:
+            scores.append(concordance(test, eta[held]))
+        elif grouped:
+            gain = cox_deviance(problem, eta) - cox_deviance(training, eta[~held])
+            scores.append(gain / sizes[-1])
+        else:
+            scores.append(cox_deviance(test, eta[held]) / sizes[-1])
+    scores = np.ma.masked_invalid(scores)
+    cvm = np.ma.average(scores, axis=0, weights=sizes).filled(np.nan)
+    spread = np.ma.average((scores - cvm) ** 2, axis=0, weights=sizes).filled(np.nan)
+    cvsd = np.sqrt(spread / (len(folds) - 1))
+    loss = -cvm if by_concordance else cvm
+    best = int(np.argmin(loss))
+    within = int(np.argmax(loss <= loss[best] + cvsd[best]))
+    return dataclasses.replace(
+        answer, lambda_=lambdas, cvm=cvm, cvsd=cvsd, index_min=best, index_1se=within
+    )
+
+
+def _fold_predictor(problem, fit, lambdas):
+    """η of all rows, from a fold's path brought onto the master sequence."""
+    points = np.arange(len(fit.lambda_))
+    if problem.cv.get("alignment") == "fraction" and "lambda_" not in problem.options:
+        place = np.minimum(np.arange(len(lambdas)), points[-1])
+    else:
+        place = np.interp(-lambdas, -fit.lambda_, points)
+    shares = np.maximum(1 - np.abs(place - points[:, None]), 0)
+    offset = problem.options.get("offset", np.zeros(problem.x.shape[0]))
+    return problem.x @ (fit.beta @ shares) + offset[:, None]
+
+
+def _risk_sets(problem):
+    """The events, and for each of them the rows at risk and the events tied with it."""
+    y = problem.y
+    died = np.asarray(y.event, bool) & (problem.weights > 0)
+    events = np.flatnonzero(died)
+    time = y.stop[events, None]
+    at_risk = time <= y.stop
+    if y.start is not None:
+        at_risk &= y.start < time
+    if y.strata is not None:
+        at_risk &= np.asarray(y.strata)[events, None] == np.asarray(y.strata)
+    return events, at_risk, at_risk & (time == y.stop) & died
+
+
+def cox_deviance(problem, eta):
+    """Twice the saturated log partial likelihood less that of each column of eta."""
+    w = problem.weights
+    events, at_risk, tied = _risk_sets(problem)
+    count, tied_weight = tied.sum(axis=1), tied @ w
+    fraction = np.zeros(len(events))
+    if problem.options.get("cox_ties") == "efron":
+        fraction = np.tril(tied[:, events], -1).sum(axis=1) / count
+    sums = (at_risk - fraction[:, None] * tied) @ (w[:, None] * np.exp(eta))
+    likelihood = w[events] @ eta[events] - (tied_weight / count) @ np.log(sums)
+    saturated = -(tied_weight / count) @ np.log(tied_weight * (1 - fraction))
+    return 2 * (saturated - likelihood)
+
+
+def concordance(problem, eta):
+    """Harrell's C of each column of eta, over pairs within a stratum."""
+    events, at_risk, tied = _risk_sets(problem)
+    pairs = np.outer(problem.weights[events], problem.weights) * (at_risk & ~tied)
+    agreement = (1 + np.sign(eta[events, None] - eta)) / 2
+    with np.errstate(invalid="ignore"):
+        return np.tensordot(pairs, agreement) / pairs.sum()

@@ -1,0 +1,175 @@
+"""Run one of our calls in R: our keyword arguments go in, and NumPy records come out."""
+
+from typing import Any
+
+import numpy as np
+
+from .._input.survival import read_survival
+from ..families import Power
+from ._records import CVRecord, PathRecord
+from ._session import call, evaluate, from_r
+
+_CONTROLS = {"thresh", "maxit", "dfmax", "pmax"}
+_WITHOUT_EFFECT = {"n_jobs", "progress", "executor"}
+_OPTIONS = {
+    *("weights", "offset", "alpha", "nlambda", "lambda_min_ratio", "lambda_", "standardize"),
+    *("intercept", "penalty_factor", "exclude", "lower_limits", "upper_limits", "type_gaussian"),
+    *("type_logistic", "type_multinomial", "standardize_response", "cox_ties", "relax", "maxp"),
+    *("nfolds", "foldid", "type_measure", "alignment", "grouped", "keep", "gamma"),
+}
+_STATS_FAMILIES = {
+    "Gaussian": "gaussian",
+    "Binomial": "binomial",
+    "Poisson": "poisson",
+    "Gamma": "Gamma",
+    "InverseGaussian": "inverse.gaussian",
+    "QuasiPoisson": "quasipoisson",
+    "QuasiBinomial": "quasibinomial",
+}
+_LINK_POWERS = {"identity": 1.0, "sqrt": 0.5, "log": 0.0, "inverse": -1.0, "1/mu^2": -2.0}
+
+# The session may be the user's own, so its random state is put back, and so is fdev, which glmnet
+# overwrites when a limit is zero. R's warnings are about R's run, and are not passed on.
+_RUN = """function(name, arguments, seed) {
+    state <- get0(".Random.seed", globalenv())
+    fdev <- glmnet::glmnet.control()$fdev
+    on.exit({
+        glmnet::glmnet.control(fdev = fdev)
+        if (is.null(state)) suppressWarnings(rm(".Random.seed", envir = globalenv()))
+        else assign(".Random.seed", state, globalenv())
+    })
+    if (!is.null(seed)) set.seed(seed, "Mersenne-Twister", sample.kind = "Rejection")
+    home <- asNamespace("glmnet")
+    tryCatch(suppressWarnings(do.call(name, arguments, envir = home)), error = conditionMessage)
+}"""
+
+
+class RefusedByR(ValueError):
+    """R stopped with an error. The message is R's."""
+
+
+def glmnet(x: Any, y: Any, family: Any = "gaussian", **options: Any) -> PathRecord:
+    """R's answer to ``lassopath.glmnet`` with these arguments."""
+    return PathRecord.read(from_r(run("glmnet", arguments(x, y, family, **options))))
+
+
+def cv_glmnet(
+    x: Any, y: Any, family: Any = "gaussian", *, seed: int | None = None, **options: Any
+) -> CVRecord:
+    """R's answer to ``lassopath.cv_glmnet``, always with the folds and held-out predictions."""
+    given = arguments(x, y, family, **options | {"keep": True})
+    return CVRecord.read(from_r(run("cv.glmnet", given, seed)))
+
+
+def run(name: str, given: dict[str, Any], seed: int | None = None) -> Any:
+    """Call a function of the glmnet package. The result stays in R."""
+    result = evaluate(_RUN, name, given, seed)
+    if call("is.character", result):
+        raise RefusedByR(result[0])
+    return result
+
+
+def versions() -> str:
+    """The versions of R and glmnet, in words."""
+    source = "function() paste('glmnet', packageVersion('glmnet'), 'on R', getRversion())"
+    return str(call(source)[0])
+
+
+def arguments(x: Any, y: Any, family: Any = "gaussian", **options: Any) -> dict[str, Any]:
+    """R's arguments for our call. x is an array or sparse, and `exclude` holds no names."""
+    options = {
+        name: value
+        for name, value in options.items()
+        if value is not None and name not in _WITHOUT_EFFECT
+    }
+    control = dict(options.pop("control", {}))
+    control |= {name: options.pop(name) for name in _CONTROLS & options.keys()}
+    if unknown := sorted(options.keys() - _OPTIONS):
+        raise TypeError(f"R's glmnet has no counterpart of `{unknown[0]}`. Leave it out.")
+    if family == "cox":
+        # R has announced a change of its default, so the rule is always named.
+        options.setdefault("cox_ties", "breslow")
+    if "exclude" in options:
+        options["exclude"] = _exclusions(options["exclude"])
+    if "foldid" in options:
+        options["foldid"] = _codes(options["foldid"])
+    if "type_logistic" in options:
+        options["type_logistic"] = options["type_logistic"].replace("_", ".")
+    given = {"x": x, "y": response(y, family), "family": r_family(family)}
+    given["control"] = {_r_name(name): value for name, value in control.items()}
+    return given | {_r_name(name): value for name, value in options.items()}
+
+
+def response(y: Any, family: Any) -> Any:
+    """y as R wants it: a Surv, a factor with our order of classes, or numbers."""
+    if family == "cox":
+        return _survival(y)
+    if family in ("binomial", "multinomial") and np.ndim(y) == 1:
+        return evaluate("factor", _codes(y))
+    return y
+
+
+def r_family(family: Any) -> Any:
+    """R's name or family object for ours."""
+    if isinstance(family, str):
+        return family
+    kind = type(family).__name__
+    for part in (family, family.link):
+        if not type(part).__module__.startswith("lassopath."):
+            raise TypeError(f"`family` uses your own class {type(part).__name__}, which R lacks.")
+    exponent: float | None
+    if isinstance(family.link, Power):
+        exponent = family.link.exponent
+        link = evaluate("stats::power", exponent) if exponent > 0 else None
+    else:
+        exponent = _LINK_POWERS.get(family.link.name)
+        link = evaluate("stats::make.link", family.link.name)
+    if (exponent if kind == "Tweedie" else link) is None:
+        raise TypeError(f"R has no {kind} family with the link {family.link.name}.")
+    if kind == "Tweedie":
+        _require("statmod")
+        return evaluate("function(...) statmod::tweedie(...)", family.power, exponent)
+    if kind == "NegativeBinomial":
+        _require("MASS")
+        source = "function(theta, chosen) MASS::negative.binomial(theta, link = chosen)"
+        return evaluate(source, family.theta, link)
+    source = "function(name, chosen) getExportedValue('stats', name)(link = chosen)"
+    return evaluate(source, _STATS_FAMILIES[kind], link)
+
+
+def _require(package: str) -> None:
+    if not call("function(name) requireNamespace(name, quietly = TRUE)", package):
+        raise ImportError(f"R needs a package for this family: run install.packages('{package}').")
+
+
+def _survival(y: Any) -> Any:
+    source = "function(...) survival::Surv(...)"
+    y = read_survival(y)
+    times = [y.stop] if y.start is None else [y.start, y.stop]
+    survival = evaluate(source, *times, y.event)
+    if y.stratum is None:
+        return survival
+    return evaluate("function(...) glmnet::stratifySurv(...)", survival, y.stratum + 1)
+
+
+def _exclusions(exclude: Any) -> Any:
+    if not callable(exclude):
+        return _positions(exclude)
+    source = """function(rule) function(x, y, weights, ...)
+        rule(x, if (is.factor(y)) as.integer(y) - 1 else unclass(y), weights)"""
+    return evaluate(source, lambda *data: _positions(exclude(*data)))
+
+
+def _positions(columns: Any) -> Any:
+    """Positions from 1, given positions from 0 or a mask."""
+    columns = np.atleast_1d([] if columns is None else columns)
+    positions = np.flatnonzero(columns) if columns.dtype == bool else columns
+    return positions + 1 if positions.size else None
+
+
+def _codes(labels: Any) -> Any:
+    return np.unique(labels, return_inverse=True)[1] + 1
+
+
+def _r_name(name: str) -> str:
+    return name.rstrip("_").replace("_", ".")

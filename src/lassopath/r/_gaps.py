@@ -1,0 +1,136 @@
+"""How far one result lies from another. Either may be ours or a record of R's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._types import Floats
+
+# The largest gap that counts as R's digits. Counts and choices must be equal.
+TOLERANCES = {
+    "length": 0.0,
+    "npasses": 0.0,
+    "lambda": 1e-10,
+    "coefficients": 1e-8,
+    "dev_ratio": 1e-8,
+    "nulldev": 1e-8,
+    "foldid": 0.0,
+    "cv_length": 0.0,
+    "cvm": 1e-8,
+    "cvsd": 1e-8,
+    "index_min": 0.0,
+    "index_1se": 0.0,
+    "relaxed_choice": 1e-10,
+}
+# On a path of one or two points R reports its stand-in for infinity, about 1e36, as first lambda.
+_STAND_IN = 1e25
+# A value below this share of its natural size is a difference of nearly equal numbers, and has
+# lost digits in R too. Its gap is measured against that share.
+_SMALL = 1e-4
+
+
+def gaps(result: Any, reference: Any, x: Any) -> dict[str, float]:
+    """The gaps, named as in `TOLERANCES`, between two paths or two cross-validations.
+
+    Curves are compared on their common prefix. Counts and positions give their difference.
+    """
+    ours, theirs = path_of(result), path_of(reference)
+    found = {
+        "length": abs(len(ours.lambda_) - len(theirs.lambda_)),
+        "npasses": abs(ours.npasses - theirs.npasses),
+        "nulldev": _relative(ours.nulldev, theirs.nulldev),
+    }
+    found |= {name: np.max(curve) for name, curve in curves(result, reference, x).items()}
+    if ours is not result:
+        found["cv_length"] = abs(len(result.cvm) - len(reference.cvm))
+        found["index_min"] = abs(result.index_min - reference.index_min)
+        found["index_1se"] = abs(result.index_1se - reference.index_1se)
+        if reference.foldid is not None:
+            found["foldid"] = _fold_gap(result.foldid, reference.foldid)
+        if reference.relaxed is not None:
+            names = ("lambda_min", "gamma_min", "lambda_1se", "gamma_1se")
+            pairs = ([getattr(cv.relaxed, name) for name in names] for cv in (result, reference))
+            found["relaxed_choice"] = np.max(_relative(*pairs))
+    return {name: float(found[name]) for name in TOLERANCES if name in found}
+
+
+def beyond(found: dict[str, float]) -> dict[str, float]:
+    """The gaps that exceed their tolerance. NaN does."""
+    return {name: gap for name, gap in found.items() if not gap <= TOLERANCES[name]}
+
+
+def curves(result: Any, reference: Any, x: Any) -> dict[str, Floats]:
+    """Relative gaps at each lambda of the common prefix."""
+    ours, theirs = path_of(result), path_of(reference)
+    m = min(len(ours.lambda_), len(theirs.lambda_))
+    lambdas = _relative(ours.lambda_[:m], theirs.lambda_[:m])
+    if len(theirs.lambda_) < 3 and theirs.lambda_[0] > _STAND_IN:
+        lambdas[0] = 0.0
+    found = {
+        "lambda": lambdas,
+        "coefficients": coefficient_gaps(ours, theirs, x),
+        "dev_ratio": _relative(ours.dev_ratio[:m], theirs.dev_ratio[:m], _SMALL),
+    }
+    if ours is not result:
+        m = min(len(result.cvm), len(reference.cvm))
+        found["cvm"] = _relative(result.cvm[:m], reference.cvm[:m])
+        floor = _SMALL * np.abs(reference.cvm[:m])
+        found["cvsd"] = _relative(result.cvsd[:m], reference.cvsd[:m], floor)
+    return found
+
+
+def coefficient_gaps(fit: Any, reference: Any, x: Any) -> Floats:
+    """Per lambda, the largest gap in standardised coefficients, over the largest of them.
+
+    Standardising makes a column of scale 1e-6 count as much as one of scale 1e6. The intercept
+    is measured against the larger of itself and the largest coefficient on the path.
+    """
+    m = min(len(fit.lambda_), len(reference.lambda_))
+    scales = column_scales(x)[:, None]
+    gap, size = np.zeros(m), np.zeros(m)
+    for ours, theirs in zip(outputs(fit), outputs(reference), strict=True):
+        used = np.union1d(ours.indices, theirs.indices)
+        a, b = (beta[:, :m].tocsr()[used].toarray() * scales[used] for beta in (ours, theirs))
+        gap = np.maximum(gap, np.max(np.abs(a - b), axis=0, initial=0.0))
+        size = np.maximum(size, np.max(np.abs(b), axis=0, initial=0.0))
+    largest = size.max() or 1.0
+    gap /= np.maximum(size, _SMALL * largest)
+    if reference.a0 is None:
+        return gap
+    a, b = np.atleast_2d(fit.a0)[:, :m], np.atleast_2d(reference.a0)[:, :m]
+    return np.asarray(np.maximum(gap, np.max(_relative(a, b, largest), axis=0)))
+
+
+def path_of(result: Any) -> Any:
+    """The full-data path of a cross-validation, or the path itself."""
+    return getattr(result, "glmnet_fit", result)
+
+
+def outputs(fit: Any) -> Iterator[Any]:
+    """The p x path coefficients of each output."""
+    return iter(fit.beta if isinstance(fit.beta, list) else [fit.beta])
+
+
+def column_scales(x: Any) -> Floats:
+    """Each column's standard deviation, or 1 for a constant column."""
+    if sparse.issparse(x):
+        x = sparse.csc_array(x, dtype=np.float64)
+        variance = np.maximum(x.power(2).mean(axis=0) - x.mean(axis=0) ** 2, 0.0)
+    else:
+        variance = np.var(x, axis=0, dtype=np.float64)
+    return np.where(variance > 0, np.sqrt(variance), 1.0)
+
+
+def _relative(value: Any, reference: Any, floor: Any = 0.0) -> Any:
+    value, reference = np.asarray(value, float), np.asarray(reference, float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gap = np.abs(value - reference) / np.maximum(np.abs(reference), floor)
+    return np.where(value == reference, 0.0, gap)
+
+
+def _fold_gap(foldid: Any, reference: Any) -> int:
+    """0 if the two labellings make the same partition."""
+    a, b = (np.unique(labels, return_inverse=True)[1] for labels in (foldid, reference))
+    return int(len(np.unique(a * len(b) + b)) - 1 - min(a.max(), b.max()))
