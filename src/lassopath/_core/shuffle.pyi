@@ -1,0 +1,3 @@
+from lassopath._types import Indices
+
+def deal(n: int, count: int, seed: int) -> Indices: ...
