@@ -141,6 +141,36 @@ cdef void dot4(Out out, In* columns, In v, Index n) noexcept nogil:
             out[k] += columns[k][j] * v[j]
 
 
+cdef inline void dots(Out out, In* left, In* right, Index count, Index n) noexcept nogil:
+    """out[4r + c] += right[r]·left[c] for r below `count`, a constant at each call."""
+    cdef Lanes[4][4] sums
+    cdef Index i = 0, j, r, c
+    for r in range(count):
+        for c in range(4):
+            sums[r][c] = ZERO
+    while i + WIDTH <= n:
+        for r in range(count):
+            for c in range(4):
+                sums[r][c] = sums[r][c] + at(right[r], i) * at(left[c], i)
+        i += WIDTH
+    for r in range(count):
+        for c in range(4):
+            out[4 * r + c] += total(sums[r][c])
+    for j in range(i, n):
+        for r in range(count):
+            for c in range(4):
+                out[4 * r + c] += right[r][j] * left[c][j]
+
+
+cdef void dot16(Out out, In* left, In* right, Index n) noexcept nogil:
+    """out[4r + c] += right[r]·left[c] for four columns each."""
+    if WIDTH == 8:  # only AVX-512 has registers for sixteen sums
+        dots(out, left, right, 4, n)
+    else:
+        dots(out, left, right, 2, n)
+        dots(out + 8, left, right + 2, 2, n)
+
+
 cdef void axpy4(Out out, In factors, In* columns, Index n) noexcept nogil:
     """out += Σ factors[c]·columns[c] for four columns."""
     cdef In a = columns[0], b = columns[1], e = columns[2], f = columns[3]
@@ -302,7 +332,7 @@ cdef double byte_dot(const int8_t* z, const int16_t* v, Index n) noexcept nogil:
 
 
 cdef Kernels table = Kernels(
-    dot, weighted_square, axpy, axpy_dot, dot4, axpy4, accumulate, vector_exp, vector_log,
-    logistic, read, quantise, byte_dot,
+    dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, accumulate, vector_exp,
+    vector_log, logistic, read, quantise, byte_dot,
 )
 address = <size_t>&table

@@ -38,6 +38,13 @@ cdef inline void* aligned(char* start) noexcept nogil:
     return start + (-<size_t>start) % <size_t>ALIGNMENT
 
 
+cdef void* take_large(Arena arena, Index size) except NULL with gil:
+    array = np.zeros(size + ALIGNMENT - 8, np.uint8)
+    cdef void* start = aligned(<char*>address(array))
+    arena.large[<size_t>start] = array
+    return start
+
+
 @cython.final
 cdef class Arena:
     """Zeroed, aligned work arrays that live as long as their owner."""
@@ -54,13 +61,8 @@ cdef class Arena:
 
     cdef void* take(self, Index size) except NULL nogil:
         cdef void** block
-        cdef void* start
         if size >= LARGE:
-            with gil:
-                array = np.zeros(size + ALIGNMENT - 8, np.uint8)
-                start = aligned(<char*>address(array))
-                self.large[<size_t>start] = array
-            return start
+            return take_large(self, size)
         block = <void**>calloc(size + ALIGNMENT, 1)
         if block == NULL:
             with gil:

@@ -27,6 +27,7 @@ cdef struct Kernels:
     void (*axpy)(Out, double, In, In, Index) noexcept nogil
     double (*axpy_dot)(Out, double, In, In, In, Index) noexcept nogil
     void (*dot4)(Out, In*, In, Index) noexcept nogil
+    void (*dot16)(Out, In*, In*, Index) noexcept nogil
     void (*axpy4)(Out, In, In*, Index) noexcept nogil
     void (*accumulate)(Out, Out, double, In, Index) noexcept nogil
     void (*exp)(double*, Index) noexcept nogil

@@ -1,0 +1,20 @@
+from typing import Literal
+
+from lassopath._core.design import Design
+from lassopath._core.matrix import Matrix
+from lassopath._core.runtime import Watch
+from lassopath._core.sketch import Sketch
+from lassopath._solve.scaling import Scaling
+from lassopath._types import Floats, Indices
+
+class DenseDesign(Design):
+    def __init__(
+        self,
+        x: Matrix,
+        rows: Indices | None,
+        weights: Floats,
+        scaling: Scaling,
+        outputs: int,
+        sketch: Sketch | Literal[False] | None,
+        watch: Watch,
+    ) -> None: ...

@@ -1,0 +1,414 @@
+"""The design for dense x: standardised copies of the strong set, and x itself for the rest."""
+cimport cython
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int16_t
+from libc.string cimport memcpy, memset
+
+from lassopath._core.design cimport Design, Extension, RowModel, Slack
+from lassopath._core.kernels cimport kernel
+from lassopath._core.matrix cimport Matrix, Rows
+from lassopath._core.runtime cimport Watch, address
+from lassopath._core.sketch cimport Sketch
+from lassopath._core.table cimport In, Index
+
+cdef enum:
+    BATCH = 256  # columns gathered at a time
+    BAND = 512  # rows of a Gram product, so that eight columns stay in the first-level cache
+    PANEL = 64  # weighted columns of a Gram product, which stay in the second-level cache
+    FEW = 512  # up to this many columns are all copied at once, as most will be needed
+
+
+@cython.final
+cdef class DenseDesign(Design):
+    cdef Matrix x
+    cdef Sketch sketch
+    cdef Rows rows
+    cdef const Index* columns
+    cdef In center
+    cdef In scale
+    cdef Index stride, spare, scratch_size
+    cdef bint in_place
+    cdef double** copy  # by position, or NULL
+    cdef In* held  # by slot
+    cdef In* chosen
+    cdef Index* missing
+    cdef double* scratch
+    cdef double* panel
+    cdef double* inverse_weights
+    cdef double* all_shifts
+    cdef double* all_sums
+    cdef int16_t* rounded
+    cdef double* units
+
+    def __init__(self, Matrix x, rows, weights, scaling, Index outputs, sketch, Watch watch):
+        """`sketch` is a Sketch of x, None, or False to copy nothing but the strong set."""
+        Design.__init__(self, weights, len(scaling.columns), outputs, watch)
+        self.arrays += [rows, scaling]
+        self.x = x
+        self.rows = Rows(<const Index*>address(rows), self.n)
+        self.columns = <const Index*>address(scaling.columns)
+        self.center = <In>address(scaling.center)
+        self.scale = <In>address(scaling.multiplier)
+        memcpy(self.gain, address(scaling.norm), self.p * sizeof(double))
+        self.stride = (self.n + 7) & ~7
+        if self.stride % 512 == 0:  # columns 4 KiB apart would evict one another
+            self.stride += 8
+        self.visit_cost, self.pair_cost = self.n + 100, self.n / 5. + 10
+        self.copy = <double**>self.arena.take(self.p * sizeof(double*))
+        self.held = <In*>self.arena.take((self.p + 1) * sizeof(In))
+        self.chosen = <In*>self.arena.take((self.p + 1) * sizeof(In))
+        self.missing = self.arena.indices(self.p)
+        self.inverse_weights = self.arena.doubles(self.n)
+        cdef double* ones = self.arena.doubles(self.n)
+        cdef Index i
+        for i in range(self.n):
+            ones[i], self.inverse_weights[i] = 1, 1 / self.weights[i]
+        self.held[0] = ones
+
+        self.in_place = sketch is False
+        self.spare = self.p // (256 if self.in_place else 32)
+        if sketch:
+            self.use_sketch(sketch)
+        elif self.in_place or self.p > FEW:
+            self.lookup_cost = 32 if x.by_rows else 1
+        else:
+            with nogil:
+                self.keep(self.ascending, self.p)
+
+    cdef use_sketch(self, Sketch sketch):
+        cdef Index position
+        self.sketch, self.is_sketched = sketch, True
+        self.rounded = <int16_t*>self.arena.take(self.outputs * sketch.stride * sizeof(int16_t))
+        self.units = self.arena.doubles(2 * self.outputs)
+        for position in range(self.p):
+            self.blur[position] = sketch.error[self.columns[position]] * self.scale[position]
+
+    def model(self):
+        return DenseModel(self)
+
+    cdef int fetch(self, double* out, const Index* positions, Index count) except -1 nogil:
+        """Standardise columns of x into consecutive places."""
+        cdef double* targets[BATCH]
+        cdef Index[BATCH] columns
+        cdef double[BATCH] shifts, scales
+        cdef Index first = 0, length, c, position
+        while first < count:
+            length = min(<Index>BATCH, count - first)
+            for c in range(length):
+                position = positions[first + c]
+                targets[c], columns[c] = out + (first + c) * self.stride, self.columns[position]
+                shifts[c], scales[c] = self.center[position], self.scale[position]
+            self.x.gather(targets, self.rows, columns, length, shifts, scales, self.watch)
+            first += length
+        return 0
+
+    cdef Index find_missing(self, const Index* positions, Index count) noexcept nogil:
+        cdef Index c, n_missing = 0
+        for c in range(count):
+            if self.copy[positions[c]] == NULL:
+                self.missing[n_missing] = positions[c]
+                n_missing += 1
+        return n_missing
+
+    cdef int keep(self, const Index* positions, Index count) except -1 nogil:
+        cdef Index c, n_missing = self.find_missing(positions, count)
+        if n_missing == 0:
+            return 0
+        cdef double* block = self.arena.doubles(n_missing * self.stride)
+        self.fetch(block, self.missing, n_missing)
+        for c in range(n_missing):
+            self.copy[self.missing[c]] = block + c * self.stride
+        return 0
+
+    cdef int borrow(self, const Index* positions, Index count) except -1 nogil:
+        """Point `chosen` at these columns, until the next call."""
+        cdef Index c, used = 0, n_missing = self.find_missing(positions, count)
+        if n_missing > self.scratch_size:
+            self.arena.release(self.scratch)
+            self.scratch_size = 2 * n_missing
+            self.scratch = self.arena.doubles(self.scratch_size * self.stride)
+        self.fetch(self.scratch, self.missing, n_missing)
+        for c in range(count):
+            self.chosen[c] = self.copy[positions[c]]
+            if self.chosen[c] == NULL:
+                self.chosen[c] = self.scratch + used * self.stride
+                used += 1
+        return 0
+
+    cdef int hold(self, const Index* positions, Index size) except -1 nogil:
+        cdef Index slot
+        self.keep(positions + self.size, size - self.size)
+        for slot in range(self.size, size):
+            self.held[slot] = self.copy[positions[slot]]
+        self.size = size
+        return 0
+
+    cdef int multiply(
+        self, double* out, const Index* slots, Index count, In coef, Index step, Index width
+    ) except -1 nogil:
+        cdef In[4] four
+        cdef double[4] factors
+        cdef Index first = 0, c, k, slot
+        while first < count:
+            for k in range(width):
+                for c in range(4):
+                    slot = slots[min(first + c, count - 1)]
+                    four[c] = self.held[slot]
+                    factors[c] = coef[slot * step + k] if first + c < count else 0
+                if factors[0] != 0 or factors[1] != 0 or factors[2] != 0 or factors[3] != 0:
+                    kernel.axpy4(out + k * self.n, factors, four, self.n)
+            self.watch.spend(4 * width * self.visit_cost)
+            first += 4
+        return 0
+
+    cdef bint multiply_rows(
+        self, double* out, const Index* rows, Index n_rows, const Index* slots, Index count,
+        In coef, Index step
+    ) noexcept nogil:
+        cdef Index c, i
+        cdef In z
+        if 16 * n_rows > self.n:
+            return False
+        for c in range(count):
+            z = self.held[slots[c]]
+            for i in range(n_rows):
+                out[rows[i]] += coef[slots[c] * step] * z[rows[i]]
+        return True
+
+    cdef int dots(
+        self, double* out, const Index* places, Index count, In v, Index width
+    ) except -1 nogil:
+        """out[places[c]·width + k] = chosen[c]·v[k]."""
+        cdef In[4] four, vectors
+        cdef double[16] sums
+        cdef Index first = 0, c, k, r, taken
+        while first < count:
+            for c in range(4):
+                four[c] = self.chosen[min(first + c, count - 1)]
+            k = 0
+            while k < width:
+                taken = min(4, width - k) if width - k > 2 else 1
+                memset(sums, 0, sizeof(sums))
+                if taken == 1:
+                    kernel.dot4(sums, four, v + k * self.n, self.n)
+                else:
+                    for r in range(4):
+                        vectors[r] = v + (k + min(r, taken - 1)) * self.n
+                    kernel.dot16(sums, four, vectors, self.n)
+                for c in range(min(4, count - first)):
+                    for r in range(taken):
+                        out[places[first + c] * width + k + r] = sums[4 * r + c]
+                k += taken
+            self.watch.spend(4 * width * self.visit_cost)
+            first += 4
+        return 0
+
+    cdef int correlate(
+        self, double* out, const Index* slots, Index count, In v, Index width
+    ) except -1 nogil:
+        cdef Index c
+        for c in range(count):
+            self.chosen[c] = self.held[slots[c]]
+        return self.dots(out, slots, count, v, width)
+
+    cdef double curvature(self, Index slot, In q, double total) noexcept nogil:
+        return kernel.weighted_square(q, self.held[slot], self.n)
+
+    cdef int cross(self, Extension target, In q) except -1 nogil:
+        cdef Index c
+        for c in range(target.count):
+            self.chosen[c] = self.held[target.slots[c]]
+        return self.cross_chosen(target, q)
+
+    cdef int covariance(self, double* out, Index first, Index size) except -1 nogil:
+        self.borrow(self.ascending + first, size)
+        return self.cross_chosen(Extension(NULL, 0, size, size, out), self.weights)
+
+    cdef int cross_chosen(self, Extension target, In q) except -1 nogil:
+        cdef Index top, start, length, height, r, c
+        if self.panel == NULL:
+            self.panel = self.arena.doubles(min(<Index>PANEL, self.p + 1) * (BAND + 8))
+        for r in range(target.first, target.count):
+            memset(target.out + r * target.stride, 0, (r + 1) * sizeof(double))
+        start = 0
+        while start < self.n:
+            length = min(<Index>BAND, self.n - start)
+            top = target.first
+            while top < target.count:
+                height = min(<Index>PANEL, target.count - top)
+                for r in range(height):
+                    memset(self.panel + r * (BAND + 8), 0, length * sizeof(double))
+                    kernel.axpy(
+                        self.panel + r * (BAND + 8), 1, q + start, self.chosen[top + r] + start,
+                        length,
+                    )
+                self.cross_panel(target, top, height, start, length)
+                self.watch.spend(length * height * (top + height) / 4.)
+                top += height
+            start += length
+        for r in range(target.first, target.count):
+            for c in range(r):
+                target.out[c * target.stride + r] = target.out[r * target.stride + c]
+        return 0
+
+    cdef void cross_panel(
+        self, Extension target, Index top, Index height, Index start, Index length
+    ) noexcept nogil:
+        """Add one band's share to the lower triangle of the panel's rows."""
+        cdef In[4] left, right
+        cdef double[16] sums
+        cdef Index column = 0, row, r, c
+        while column < top + height:
+            for c in range(4):
+                left[c] = self.chosen[min(column + c, target.count - 1)] + start
+            row = max(column - top, 0) & ~3
+            while row < height:
+                for r in range(4):
+                    right[r] = self.panel + min(row + r, height - 1) * (BAND + 8)
+                memset(sums, 0, sizeof(sums))
+                kernel.dot16(sums, left, right, length)
+                for r in range(min(4, height - row)):
+                    for c in range(min(4, top + row + r + 1 - column)):
+                        target.out[(top + row + r) * target.stride + column + c] += sums[4 * r + c]
+                row += 4
+            column += 4
+
+    cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
+        cdef Index first = 0, length, n_missing = self.find_missing(positions, count)
+        if n_missing <= self.spare:  # columns near the threshold are asked for again and again
+            self.spare -= n_missing
+            self.keep(positions, count)
+        elif n_missing * (16 if self.x.by_rows else 1) >= self.x.p * self.outputs:
+            return self.scan(out, positions, count, v)
+        while first < count:
+            length = min(32, count - first)
+            self.borrow(positions + first, length)
+            self.dots(out, positions + first, length, v, self.outputs)
+            first += length
+        return 0
+
+    cdef int scan(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
+        """`gradients` by reading all of x in its own order."""
+        cdef Index c, k, position
+        if self.all_sums == NULL:
+            self.all_sums = self.arena.doubles(self.x.p)
+            self.all_shifts = self.arena.doubles(self.x.p)
+            for position in range(self.p):
+                self.all_shifts[self.columns[position]] = self.center[position]
+        for k in range(self.outputs):
+            self.x.sums(self.all_sums, NULL, self.rows, v + k * self.n, self.all_shifts, self.watch)
+            for c in range(count):
+                position = positions[c]
+                out[position * self.outputs + k] = (
+                    self.all_sums[self.columns[position]] * self.scale[position]
+                )
+        return 0
+
+    cdef void round_to_shorts(self, double* v, Index k) noexcept nogil:
+        cdef int16_t* rounded = self.rounded + k * self.sketch.stride
+        cdef double largest = 1e-300, total = 0
+        cdef Index i
+        cdef int16_t code
+        for i in range(self.n):
+            largest = max(largest, fabs(v[i]))
+        cdef double unit = largest / 32767, inverse = 32767 / largest
+        for i in range(self.n):
+            code = <int16_t>(<int>(v[i] * inverse + 32768.5) - 32768) if v[i] == v[i] else 0
+            rounded[i if self.rows.index == NULL else self.rows.index[i]] = code
+            v[i] = code * unit
+            total += code
+        self.units[2 * k], self.units[2 * k + 1] = unit, total * unit
+
+    cdef int estimate(
+        self, double* out, const Index* positions, Index count, double* v
+    ) except -1 nogil:
+        if not self.is_sketched:
+            return self.gradients(out, positions, count, v)
+        cdef Index c, j, k, position, stride = self.sketch.stride
+        cdef double product
+        for k in range(self.outputs):
+            self.round_to_shorts(v + k * self.n, k)
+        for c in range(count):
+            position = positions[c]
+            j = self.columns[position]
+            for k in range(self.outputs):
+                product = kernel.byte_dot(
+                    self.sketch.codes + j * stride, self.rounded + k * stride, stride
+                )
+                out[position * self.outputs + k] = self.scale[position] * (
+                    product * self.sketch.step[j] * self.units[2 * k]
+                    + (self.sketch.mean[j] - self.center[position]) * self.units[2 * k + 1]
+                )
+            self.watch.spend(self.outputs * stride / 4.)
+        return 0
+
+    cdef Slack slack(self, In leftover, In estimated) noexcept nogil:
+        """Cauchy–Schwarz twice: gain = √Σ w·z², and blur is the norm of the sketch's error."""
+        return Slack(
+            sqrt(kernel.weighted_square(self.inverse_weights, leftover, self.n)),
+            sqrt(kernel.dot(estimated, estimated, self.n)),
+        )
+
+
+@cython.final
+cdef class DenseModel(RowModel):
+    """Puts off each move, to make it in the same pass as the next inner product."""
+
+    cdef In* held
+    cdef Index n
+    cdef In pending
+    cdef double* change
+    cdef In varying  # q, or NULL if all its entries equal `level`
+    cdef double level
+
+    def __init__(self, DenseDesign design):
+        RowModel.__init__(self, design)
+        self.held, self.n = design.held, design.n
+        self.change = self.arena.doubles(design.outputs)
+
+    cdef void open(
+        self, double* residual, Index width, In q, double total, bint same_weights
+    ) noexcept nogil:
+        cdef Index i = 1
+        RowModel.open(self, residual, width, q, total, same_weights)
+        if not same_weights:
+            while i < self.n and q[i] == q[0]:
+                i += 1
+            self.varying = NULL if i == self.n else q
+            self.level = q[0] if i == self.n else 1
+
+    cdef void close(self) noexcept nogil:
+        cdef Index k
+        if self.pending != NULL:
+            for k in range(self.width):
+                kernel.axpy(
+                    self.residual + k * self.n, self.change[k], self.varying, self.pending, self.n
+                )
+            self.pending = NULL
+
+    cdef void gradient(self, Index slot, double* out) noexcept nogil:
+        cdef Index k
+        cdef double* residual
+        for k in range(self.width):
+            residual = self.residual + k * self.n
+            if self.pending == NULL:
+                out[k] = kernel.dot(self.held[slot], residual, self.n)
+            else:
+                out[k] = kernel.axpy_dot(
+                    residual, self.change[k], self.varying, self.pending, self.held[slot], self.n
+                )
+        self.pending = NULL
+
+    cdef void move(self, Index slot, In change) noexcept nogil:
+        cdef Index k
+        self.close()
+        for k in range(self.width):
+            self.change[k] = -change[k] * self.level
+        self.pending = self.held[slot]
+
+    cdef double curvature(self, Index slot) noexcept nogil:
+        if slot == 0:
+            return self.total
+        if self.known[slot] == 0:
+            self.known[slot] = kernel.weighted_square(self.q, self.held[slot], self.n)
+        return self.known[slot]

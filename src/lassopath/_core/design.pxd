@@ -1,0 +1,61 @@
+from lassopath._core.model cimport Model
+from lassopath._core.runtime cimport Arena, Watch
+from lassopath._core.table cimport In, Index
+
+# The error of an estimated gradient is at most gain·leftover + blur·estimated.
+cdef struct Slack:
+    double leftover, estimated
+
+# Rows `first` to `count` of a symmetric matrix on `slots`, and their mirror image.
+cdef struct Extension:
+    const Index* slots
+    Index first, count, stride
+    double* out
+
+
+cdef class Design:
+    cdef Arena arena
+    cdef Watch watch
+    cdef object arrays
+    cdef readonly Index n, p
+    cdef Index outputs, size
+    cdef In weights
+    cdef Index* ascending
+    cdef double* gain
+    cdef double* blur
+    cdef bint is_sketched
+    cdef double visit_cost, pair_cost, lookup_cost  # a held column, a Gram entry, a lone gradient
+
+    cdef int hold(self, const Index* positions, Index size) except -1 nogil
+    cdef int multiply(
+        self, double* out, const Index* slots, Index count, In coef, Index step, Index width
+    ) except -1 nogil
+    cdef bint multiply_rows(
+        self, double* out, const Index* rows, Index n_rows, const Index* slots, Index count,
+        In coef, Index step
+    ) noexcept nogil
+    cdef int correlate(
+        self, double* out, const Index* slots, Index count, In v, Index width
+    ) except -1 nogil
+    cdef double curvature(self, Index slot, In q, double total) noexcept nogil
+    cdef int cross(self, Extension target, In q) except -1 nogil
+    cdef int covariance(self, double* out, Index first, Index size) except -1 nogil
+    cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil
+    cdef int estimate(
+        self, double* out, const Index* positions, Index count, double* v
+    ) except -1 nogil
+    cdef Slack slack(self, In leftover, In estimated) noexcept nogil
+
+
+cdef class RowModel(Model):
+    cdef Arena arena
+    cdef Design design
+    cdef double* residual
+    cdef In q
+    cdef double total
+    cdef double* known  # curvatures, 0 until asked for
+
+    cdef void open(
+        self, double* residual, Index width, In q, double total, bint same_weights
+    ) noexcept nogil
+    cdef void close(self) noexcept nogil

@@ -1,0 +1,95 @@
+"""The standardised columns Z of one fit, whatever their storage.
+
+A *position* numbers the eligible columns. A *slot* numbers those that the strong set holds, after
+the column of ones in slot 0. Vectors over rows lie one output after another; vectors over positions
+or slots keep the outputs of a column together.
+"""
+from lassopath._core.runtime cimport address
+
+
+cdef class Design:
+    def __init__(self, weights, Index p, Index outputs, Watch watch):
+        cdef Index slot
+        self.arena = Arena()
+        self.watch = watch
+        self.arrays = [weights]
+        self.weights = <In>address(weights)
+        self.n, self.p, self.outputs, self.size = len(weights), p, outputs, 1
+        self.gain = self.arena.doubles(p)
+        self.blur = self.arena.doubles(p)
+        self.lookup_cost = 1
+        self.ascending = self.arena.indices(p + 1)
+        for slot in range(p + 1):
+            self.ascending[slot] = slot
+
+    def model(self):
+        """A model that keeps residuals for these columns."""
+        raise NotImplementedError
+
+    cdef int hold(self, const Index* positions, Index size) except -1 nogil:
+        """Grow to `size` slots, given the position of each."""
+
+    cdef int multiply(
+        self, double* out, const Index* slots, Index count, In coef, Index step, Index width
+    ) except -1 nogil:
+        """out[k] += Σ coef[slot·step + k]·z for `width` outputs."""
+
+    cdef bint multiply_rows(
+        self, double* out, const Index* rows, Index n_rows, const Index* slots, Index count,
+        In coef, Index step
+    ) noexcept nogil:
+        """`multiply` for a few rows of one output. False if that is no quicker than all rows."""
+        return False
+
+    cdef int correlate(
+        self, double* out, const Index* slots, Index count, In v, Index width
+    ) except -1 nogil:
+        """out[slot·width + k] = z·v[k]."""
+
+    cdef double curvature(self, Index slot, In q, double total) noexcept nogil:
+        """Σ q·z², given total = Σ q."""
+
+    cdef int cross(self, Extension target, In q) except -1 nogil:
+        """Entries of ZᵀQZ."""
+
+    cdef int covariance(self, double* out, Index first, Index size) except -1 nogil:
+        """ZᵀWZ for a run of positions, held or not."""
+
+    cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
+        """out[position·outputs + k] = z·v[k], for columns held or not."""
+
+    cdef int estimate(
+        self, double* out, const Index* positions, Index count, double* v
+    ) except -1 nogil:
+        """Cheap `gradients`, linear in v, which may first be rounded in place."""
+        return self.gradients(out, positions, count, v)
+
+    cdef Slack slack(self, In leftover, In estimated) noexcept nogil:
+        """Bound z·(estimated + leftover) less the estimate for `estimated`, for one output."""
+
+
+cdef class RowModel(Model):
+    """A model that keeps its residuals, and finds each curvature when it is first needed."""
+
+    def __init__(self, Design design):
+        self.arena = Arena()
+        self.design = design
+        self.known = self.arena.doubles(design.p + 1)
+
+    cdef void open(
+        self, double* residual, Index width, In q, double total, bint same_weights
+    ) noexcept nogil:
+        cdef Index slot
+        self.residual, self.width, self.q, self.total = residual, width, q, total
+        self.cost = 2 * width * self.design.visit_cost
+        if not same_weights:
+            for slot in range(self.design.size):
+                self.known[slot] = 0
+
+    cdef void close(self) noexcept nogil:
+        """Bring the residuals up to date with every move."""
+
+    cdef int block_curvature(self, Index first, Index size, double* out) except -1 nogil:
+        return self.design.cross(
+            Extension(self.design.ascending + first, 0, size, size, out), self.q
+        )

@@ -1,0 +1,26 @@
+cimport cython
+
+from lassopath._core.design cimport Extension
+from lassopath._core.model cimport Model
+from lassopath._core.runtime cimport Arena
+from lassopath._core.table cimport In, Index
+
+cdef struct Symmetric:
+    double* entries
+    Index size, stride
+
+
+cdef int reserve(Symmetric* matrix, Index size, Index limit, Arena arena) except -1 nogil
+
+
+@cython.final
+cdef class GramModel(Model):
+    cdef Arena arena
+    cdef Symmetric gram
+    cdef Index limit
+    cdef double* gradients  # one run of `limit` slots for each output
+
+    cdef int grow(self, Index size, Extension* target) except -1 nogil
+    cdef void set_gradients(self, In values, Index first) noexcept nogil
+    cdef void product(self, double* out, const Index* slots, Index count, In v) noexcept nogil
+    cdef void copy(self, Extension target) noexcept nogil

@@ -1,0 +1,34 @@
+cimport cython
+
+from lassopath._core.runtime cimport Watch
+from lassopath._core.table cimport In, Index, Storage
+
+# The rows that a fit uses: `index` lists them, or is NULL for the first `count`.
+cdef struct Rows:
+    const Index* index
+    Index count
+
+
+@cython.final
+cdef class Matrix:
+    cdef object array
+    cdef const char* data
+    cdef readonly Index n, p
+    cdef Index row_stride, column_stride, item
+    cdef Storage storage
+    cdef readonly bint by_rows
+
+    cdef void read_row(
+        self, double* out, Index row, Index first, Index count, In shifts, double scale
+    ) noexcept nogil
+    cdef void read_column(
+        self, double* out, Index column, Rows rows, Index first, Index count, double shift,
+        double scale, In scales
+    ) noexcept nogil
+    cdef int gather(
+        self, double** out, Rows rows, const Index* columns, Index count, In shifts, In scales,
+        Watch watch
+    ) except -1 nogil
+    cdef int sums(
+        self, double* sums, double* squares, Rows rows, In v, In shifts, Watch watch
+    ) except -1 nogil

@@ -1,0 +1,99 @@
+"""A dense x, read in place whatever its type and order."""
+cimport cython
+from libc.string cimport memset
+
+import numpy as np
+
+from lassopath._core.kernels cimport kernel
+from lassopath._core.runtime cimport address
+from lassopath._core.table cimport FLOAT32, FLOAT64, INT8, Line
+
+cdef enum:
+    RUN = 1024  # entries converted at a time, so that they stay in the first-level cache
+    BAND = 128  # rows whose cache lines serve neighbouring columns in turn
+
+STORAGES = {np.dtype(np.float64): FLOAT64, np.dtype(np.float32): FLOAT32, np.dtype(np.int8): INT8}
+
+
+@cython.final
+cdef class Matrix:
+    def __init__(self, array):
+        self.array = array
+        self.data = <const char*>address(array)
+        self.storage = STORAGES[array.dtype]
+        self.item = array.itemsize
+        self.n, self.p = array.shape
+        self.row_stride = <Index>array.strides[0] // self.item
+        self.column_stride = <Index>array.strides[1] // self.item
+        self.by_rows = self.column_stride == 1 and self.p >= 16
+
+    cdef void read_row(
+        self, double* out, Index row, Index first, Index count, In shifts, double scale
+    ) noexcept nogil:
+        cdef Line line = Line(count, self.column_stride, NULL, shifts, NULL, self.storage)
+        cdef Index start = row * self.row_stride + first * self.column_stride
+        kernel.read(out, self.data + start * self.item, &line, 0, scale)
+
+    cdef void read_column(
+        self, double* out, Index column, Rows rows, Index first, Index count, double shift,
+        double scale, In scales
+    ) noexcept nogil:
+        cdef Line line = Line(count, self.row_stride, NULL, NULL, scales, self.storage)
+        cdef Index start = column * self.column_stride
+        if rows.index == NULL:
+            start += first * self.row_stride
+        else:
+            line.index = rows.index + first
+        kernel.read(out, self.data + start * self.item, &line, shift, scale)
+
+    cdef int gather(
+        self, double** out, Rows rows, const Index* columns, Index count, In shifts, In scales,
+        Watch watch
+    ) except -1 nogil:
+        """out[c] = (x[rows, columns[c]] − shifts[c]) · scales[c]."""
+        cdef Index band = BAND if self.column_stride == 1 else 64 * RUN
+        cdef Index first = 0, length, c
+        while first < rows.count:
+            length = min(band, rows.count - first)
+            for c in range(count):
+                self.read_column(
+                    out[c] + first, columns[c], rows, first, length, shifts[c], scales[c], NULL
+                )
+                watch.spend(8 * length)
+            first += length
+        return 0
+
+    cdef int sums(
+        self, double* sums, double* squares, Rows rows, In v, In shifts, Watch watch
+    ) except -1 nogil:
+        """Σ v·(x − shift) for every column, and Σ v·(x − shift)² unless `squares` is NULL."""
+        cdef double[RUN] run
+        cdef Index first, length, i, j
+        memset(sums, 0, self.p * sizeof(double))
+        if squares != NULL:
+            memset(squares, 0, self.p * sizeof(double))
+        if self.by_rows:
+            first = 0
+            while first < self.p:
+                length = min(<Index>RUN, self.p - first)
+                for i in range(rows.count):
+                    j = i if rows.index == NULL else rows.index[i]
+                    self.read_row(run, j, first, length, shifts + first, 1)
+                    if squares == NULL:
+                        kernel.axpy(sums + first, v[i], NULL, run, length)
+                    else:
+                        kernel.accumulate(sums + first, squares + first, v[i], run, length)
+                    watch.spend(2 * length + 20)
+                first += length
+            return 0
+        for j in range(self.p):
+            first = 0
+            while first < rows.count:
+                length = min(<Index>RUN, rows.count - first)
+                self.read_column(run, j, rows, first, length, shifts[j], 1, NULL)
+                sums[j] += kernel.dot(v + first, run, length)
+                if squares != NULL:
+                    squares[j] += kernel.weighted_square(v + first, run, length)
+                watch.spend(2 * length + 20)
+                first += length
+        return 0

@@ -1,0 +1,317 @@
+"""The design for sparse x. A column is z = values − shift·1, so centring never fills it in."""
+cimport cython
+from libc.math cimport fabs
+from libc.stdint cimport int32_t
+
+import numpy as np
+
+from lassopath._core.design cimport Design, Extension, RowModel, Slack
+from lassopath._core.kernels cimport kernel
+from lassopath._core.runtime cimport Watch, address
+from lassopath._core.table cimport In, Index
+
+cdef struct Column:
+    const int32_t* rows
+    In values
+    Index length
+    double shift
+
+
+cdef inline double stored_dot(const Column* z, In v) noexcept nogil:
+    cdef double even = 0, odd = 0
+    cdef Index i = 0
+    while i + 1 < z.length:
+        even += z.values[i] * v[z.rows[i]]
+        odd += z.values[i + 1] * v[z.rows[i + 1]]
+        i += 2
+    if i < z.length:
+        even += z.values[i] * v[z.rows[i]]
+    return even + odd
+
+
+cdef inline double weighted_sums(
+    const Column* z, In q, double total, double* stored
+) noexcept nogil:
+    """Σ q·z², with Σ q·values left in `stored`."""
+    cdef double first = 0, second = 0, term
+    cdef Index i
+    for i in range(z.length):
+        term = q[z.rows[i]] * z.values[i]
+        first += term
+        second += term * z.values[i]
+    stored[0] = first
+    return second - z.shift * (2 * first - z.shift * total)
+
+
+@cython.final
+cdef class SparseMatrix:
+    """A canonical CSC matrix of fewer than 2³¹ rows."""
+
+    cdef object arrays
+    cdef readonly Index n, p
+    cdef const Index* starts
+    cdef const int32_t* rows
+    cdef In values
+
+    def __init__(self, x):
+        self.n, self.p = x.shape
+        self.arrays = (
+            np.ascontiguousarray(x.indptr, np.intp),
+            np.ascontiguousarray(x.indices, np.int32),
+            np.ascontiguousarray(x.data, np.float64),
+        )
+        self.starts = <const Index*>address(self.arrays[0])
+        self.rows = <const int32_t*>address(self.arrays[1])
+        self.values = <In>address(self.arrays[2])
+
+    def column_moments(self, rows, weights, Watch watch):
+        """The means and variances of x[rows], for positive weights that sum to 1."""
+        every = np.zeros(self.n)
+        every[slice(None) if rows is None else rows] = weights
+        mean, variance = np.empty(self.p), np.empty(self.p)
+        cdef In w = <In>address(every)
+        cdef double* means = <double*>address(mean)
+        cdef double* variances = <double*>address(variance)
+        cdef Index i, j, stored, used = len(weights)
+        cdef double weight, covered, center, first, second, gap
+        with nogil:
+            for j in range(self.p):
+                stored, covered, center, first, second = 0, 0, 0, 0, 0
+                for i in range(self.starts[j], self.starts[j + 1]):
+                    weight = w[self.rows[i]]
+                    stored += weight > 0
+                    covered += weight
+                    center += weight * self.values[i]
+                if stored == used:  # about an entry, a constant column's variance is exactly 0
+                    i = self.starts[j]
+                    while w[self.rows[i]] == 0:
+                        i += 1
+                    if fabs(center - self.values[i]) <= 1e-6 * fabs(center):
+                        center = self.values[i]
+                for i in range(self.starts[j], self.starts[j + 1]):
+                    gap = self.values[i] - center
+                    first += w[self.rows[i]] * gap
+                    second += w[self.rows[i]] * gap * gap
+                if stored == used:
+                    means[j], variances[j] = center + first, second - first * first
+                else:
+                    means[j], variances[j] = center, second + max(1 - covered, 0.) * center * center
+                watch.spend(20 * (self.starts[j + 1] - self.starts[j] + 1))
+        return mean, variance
+
+
+@cython.final
+cdef class SparseDesign(Design):
+    cdef Column* by_position
+    cdef Column* held
+    cdef double* ones
+    cdef double* scattered  # zero between calls
+    cdef double* totals
+
+    def __init__(self, SparseMatrix x, rows, weights, scaling, Index outputs, Watch watch):
+        Design.__init__(self, weights, len(scaling.columns), outputs, watch)
+        places = np.full(x.n, -1, np.int32)
+        places[slice(None) if rows is None else rows] = np.arange(self.n, dtype=np.int32)
+        cdef const int32_t* place = <const int32_t*>address(places)
+        cdef const Index* columns = <const Index*>address(scaling.columns)
+        cdef In center = <In>address(scaling.center)
+        cdef In scale = <In>address(scaling.multiplier)
+        cdef Index i, j, length, stored = 0
+        cdef int32_t* kept_rows
+        cdef double* kept
+        cdef double shift
+        with nogil:
+            for j in range(self.p):
+                stored += x.starts[columns[j] + 1] - x.starts[columns[j]]
+            kept_rows = <int32_t*>self.arena.take((stored + 1) * sizeof(int32_t))
+            kept = self.arena.doubles(stored + 1)
+            self.by_position = <Column*>self.arena.take(self.p * sizeof(Column))
+            for j in range(self.p):
+                length = 0
+                for i in range(x.starts[columns[j]], x.starts[columns[j] + 1]):
+                    kept_rows[length], kept[length] = place[x.rows[i]], x.values[i]
+                    length += place[x.rows[i]] >= 0
+                # A full column is centred outright, since its mean may dwarf its spread.
+                shift = center[j] if length == self.n else 0
+                for i in range(length):
+                    kept[i] = (kept[i] - shift) * scale[j]
+                    self.gain[j] += fabs(kept[i])
+                self.by_position[j] = Column(kept_rows, kept, length, (center[j] - shift) * scale[j])
+                self.blur[j] = fabs(self.by_position[j].shift)
+                kept_rows += length
+                kept += length
+                watch.spend(20 * (length + 1))
+        self.held = <Column*>self.arena.take((self.p + 1) * sizeof(Column))
+        self.held[0].shift = -1
+        self.visit_cost = 5. * stored / max(self.p, 1) + 100
+        self.pair_cost = self.visit_cost
+        self.scattered = self.arena.doubles(self.n)
+        self.totals = self.arena.doubles(outputs)
+        self.ones = self.arena.doubles(self.n)
+        for i in range(self.n):
+            self.ones[i] = 1
+
+    def model(self):
+        return SparseModel(self)
+
+    cdef int hold(self, const Index* positions, Index size) except -1 nogil:
+        cdef Index slot
+        for slot in range(self.size, size):
+            self.held[slot] = self.by_position[positions[slot]]
+        self.size = size
+        return 0
+
+    cdef int multiply(
+        self, double* out, const Index* slots, Index count, In coef, Index step, Index width
+    ) except -1 nogil:
+        cdef const Column* z
+        cdef double factor, constant
+        cdef Index c, i, k
+        for k in range(width):
+            constant = 0
+            for c in range(count):
+                z, factor = self.held + slots[c], coef[slots[c] * step + k]
+                if factor != 0:
+                    constant -= factor * z.shift
+                    for i in range(z.length):
+                        out[z.rows[i]] += factor * z.values[i]
+                    self.watch.spend(5 * z.length + 50)
+            kernel.axpy(out, constant, NULL, self.ones, self.n)
+            out += self.n
+        return 0
+
+    cdef int dots(
+        self, double* out, const Column* columns, const Index* places, Index count, In v,
+        Index width
+    ) except -1 nogil:
+        cdef const Column* z
+        cdef Index c, k
+        for k in range(width):
+            self.totals[k] = kernel.dot(self.ones, v + k * self.n, self.n)
+        for c in range(count):
+            z = columns + places[c]
+            for k in range(width):
+                out[places[c] * width + k] = stored_dot(z, v + k * self.n) - z.shift * self.totals[k]
+            self.watch.spend(width * (5 * z.length + 50))
+        return 0
+
+    cdef int correlate(
+        self, double* out, const Index* slots, Index count, In v, Index width
+    ) except -1 nogil:
+        return self.dots(out, self.held, slots, count, v, width)
+
+    cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
+        return self.dots(out, self.by_position, positions, count, v, self.outputs)
+
+    cdef double curvature(self, Index slot, In q, double total) noexcept nogil:
+        cdef double stored
+        return weighted_sums(self.held + slot, q, total, &stored)
+
+    cdef int cross(self, Extension target, In q) except -1 nogil:
+        return self.cross_columns(self.held, target, q, kernel.dot(self.ones, q, self.n))
+
+    cdef int covariance(self, double* out, Index first, Index size) except -1 nogil:
+        return self.cross_columns(
+            self.by_position, Extension(self.ascending + first, 0, size, size, out), self.weights, 1
+        )
+
+    cdef int cross_columns(
+        self, const Column* columns, Extension target, In q, double total
+    ) except -1 nogil:
+        cdef const Column* z
+        cdef const Column* other
+        cdef double weighted, entry
+        cdef Index r, c, i
+        for c in range(target.count):  # Σ q·values waits in the last row, which is filled last
+            if target.first < target.count:
+                target.out[(target.count - 1) * target.stride + c] = stored_dot(
+                    columns + target.slots[c], q
+                )
+        cdef double* stored = target.out + (target.count - 1) * target.stride
+        for r in range(target.first, target.count):
+            z = columns + target.slots[r]
+            weighted = stored[r] - z.shift * total
+            for i in range(z.length):
+                self.scattered[z.rows[i]] = q[z.rows[i]] * z.values[i]
+            for c in range(r + 1):
+                other = columns + target.slots[c]
+                entry = (
+                    stored_dot(other, self.scattered) - z.shift * stored[c] - other.shift * weighted
+                )
+                target.out[r * target.stride + c] = target.out[c * target.stride + r] = entry
+            for i in range(z.length):
+                self.scattered[z.rows[i]] = 0
+            self.watch.spend(r * self.visit_cost)
+        return 0
+
+    cdef Slack slack(self, In leftover, In estimated) noexcept nogil:
+        """Hölder's inequality, as few entries are stored: gain = ‖values‖₁, and blur = |shift|."""
+        cdef double largest = 0
+        cdef Index i
+        for i in range(self.n):
+            largest = max(largest, fabs(leftover[i]))
+        return Slack(largest, fabs(kernel.dot(self.ones, leftover, self.n)))
+
+
+@cython.final
+cdef class SparseModel(RowModel):
+    """Keeps ρ = residual + offset·q, so that a move touches only the stored rows."""
+
+    cdef const Column* held
+    cdef In ones
+    cdef Index n
+    cdef double* stored  # Σ q·values, by slot, known along with the curvature
+    cdef double* offset
+    cdef double* sums  # Σ ρ
+
+    def __init__(self, SparseDesign design):
+        RowModel.__init__(self, design)
+        self.held, self.ones, self.n = design.held, design.ones, design.n
+        self.stored = self.arena.doubles(design.p + 1)
+        self.offset = self.arena.doubles(design.outputs)
+        self.sums = self.arena.doubles(design.outputs)
+
+    cdef void open(
+        self, double* residual, Index width, In q, double total, bint same_weights
+    ) noexcept nogil:
+        cdef Index k
+        RowModel.open(self, residual, width, q, total, same_weights)
+        for k in range(width):
+            self.sums[k] = kernel.dot(self.ones, residual + k * self.n, self.n)
+
+    cdef void close(self) noexcept nogil:
+        cdef Index k
+        for k in range(self.width):
+            kernel.axpy(self.residual + k * self.n, self.offset[k], NULL, self.q, self.n)
+            self.offset[k] = 0
+
+    cdef inline double curvature(self, Index slot) noexcept nogil:
+        if self.known[slot] == 0:
+            self.known[slot] = weighted_sums(
+                self.held + slot, self.q, self.total, self.stored + slot
+            )
+        return self.known[slot]
+
+    cdef void gradient(self, Index slot, double* out) noexcept nogil:
+        cdef const Column* z = self.held + slot
+        cdef Index k
+        self.curvature(slot)
+        for k in range(self.width):
+            out[k] = (
+                stored_dot(z, self.residual + k * self.n)
+                + self.offset[k] * self.stored[slot] - z.shift * self.sums[k]
+            )
+
+    cdef void move(self, Index slot, In change) noexcept nogil:
+        cdef const Column* z = self.held + slot
+        cdef double* residual = self.residual
+        cdef In q = self.q
+        cdef double factor
+        cdef Index i, k
+        for k in range(self.width):
+            factor = change[k]
+            for i in range(z.length):
+                residual[z.rows[i]] -= factor * q[z.rows[i]] * z.values[i]
+            self.offset[k] += factor * z.shift
+            self.sums[k] -= factor * (self.stored[slot] - z.shift * self.total)
+            residual += self.n
