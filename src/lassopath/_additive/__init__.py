@@ -1,0 +1,1 @@
+"""Sparse additive models, as a transform in front of the group solver."""

@@ -1,0 +1,230 @@
+"""The additive transform, against its definitions written out in NumPy and SciPy."""
+
+from dataclasses import fields
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.interpolate import BSpline
+
+from lassopath._additive import components
+from lassopath._additive.basis import AdditiveBasis, learn_basis
+from lassopath._additive.splines import BSplineBasis
+
+N = 300
+AWKWARD = {
+    "normal": lambda rng: rng.normal(size=N),
+    "lognormal": lambda rng: rng.lognormal(0, 4, N),
+    "outliers": lambda rng: np.r_[1e9, -1e7, rng.normal(size=N - 2)],
+    "mostly zero": lambda rng: rng.random(N) * (rng.random(N) < 0.1),
+    "counts": lambda rng: rng.poisson(2, N),
+    "three values": lambda rng: rng.choice([0, 1, 1000], N),
+    "large mean": lambda rng: 1e9 + rng.random(N),
+    "huge": lambda rng: 1e200 * rng.random(N),
+    "tiny": lambda rng: 1e-200 * rng.random(N),
+}
+
+
+def contrasts(codes, levels):
+    return np.linalg.svd(np.ones((1, levels)))[2][1:].T[codes]
+
+
+@pytest.fixture
+def mixed():
+    """Terms: smooth, factor, constant, binary, three values, forced linear, two levels, smooth."""
+    rng = np.random.default_rng(0)
+    x = np.column_stack(
+        [
+            rng.normal(size=N),
+            contrasts(rng.integers(0, 4, N), 4),
+            np.full(N, 0.1),
+            rng.random(N) < 0.3,
+            rng.integers(0, 3, N),
+            rng.random(N),
+            contrasts(rng.integers(0, 2, N), 2),
+            rng.lognormal(0, 2, N),
+        ]
+    )
+    return x, {"linear": [7], "factors": [(1, 4), (8, 9)]}
+
+
+def kernels(basis, x):
+    """ZZᵀ for each group: all that a group lasso sees, whatever the signs and rotations."""
+    z = basis.design(x)
+    blocks = [z[:, basis.groups == g] for g in range(len(basis.group_weights))]
+    return np.array([block @ block.T for block in blocks])
+
+
+def test_layout_and_weights(mixed):
+    x, options = mixed
+    basis = learn_basis(x, **options)
+    assert_array_equal(np.bincount(basis.groups), [1, 10, 3, 1, 1, 2, 1, 1, 1, 10])
+    assert_array_equal(basis.group_terms, [0, 0, 1, 3, 4, 4, 5, 6, 7, 7])
+    assert_array_equal(basis.column_terms, [0, 1, 1, 1, 2, 3, 4, 5, 6, 7])
+    assert_allclose(basis.group_weights, [1.3, 2, 3**0.5, 1, 1, 2**0.5, 1, 1, 1.3, 2])
+    assert basis.design(x).flags.f_contiguous
+
+    spam = learn_basis(x, penalty="spam", n_basis=6, **options)
+    assert_array_equal(np.bincount(spam.groups), [6, 3, 1, 2, 1, 1, 6])
+    assert_allclose(spam.group_weights**2, np.bincount(spam.groups))
+
+    free = learn_basis(x, unpenalised=[0, 1, 7], **options)
+    assert_array_equal(np.bincount(free.groups), [10, 3, 1, 1, 2, 1, 1, 1, 10])
+    assert_array_equal(np.flatnonzero(free.group_weights == 0), [0, 1, 5])
+
+
+@pytest.mark.parametrize("df", [1.5, 4, 9.9])
+def test_the_norm_of_a_curve_is_the_sparsity_smoothness_penalty(df):
+    x = np.random.default_rng(1).normal(size=(N, 1))
+    splines = BSplineBasis(x[:, 0], 10)
+    b = splines(x) - splines(x).mean(axis=0)
+    gram, omega = b.T @ b / N, splines.roughness()
+    z = learn_basis(x, df=df).design(x)
+    assert_allclose(z[:, 0], (x[:, 0] - x.mean()) / x.std())
+    beta = np.linalg.lstsq(b, z[:, 1:])[0]
+    assert_allclose(b @ beta, z[:, 1:], atol=1e-10)
+    smoothing = (10 - np.trace(beta.T @ gram @ beta)) / np.trace(beta.T @ omega @ beta)
+    assert_allclose(beta.T @ (gram + smoothing * omega) @ beta, np.eye(10), atol=1e-7)
+    assert_allclose(np.trace(np.linalg.solve(gram + smoothing * omega, gram)), df, rtol=1e-7)
+
+
+@pytest.mark.parametrize("penalty", ["smooth", "spam"])
+@pytest.mark.parametrize("shape", AWKWARD)
+def test_groups_are_centred_and_orthogonal(shape, penalty):
+    rng = np.random.default_rng(2)
+    x = np.column_stack([AWKWARD[shape](rng) for _ in range(8)])
+    w = rng.exponential(size=N)
+    basis = learn_basis(x, w, penalty=penalty)
+    z, w = basis.design(x), w / w.sum()
+    assert_allclose(w @ z, 0, atol=1e-6)
+    for term, (_, size) in enumerate(basis.sizes):
+        curve = z[:, basis.groups == np.flatnonzero(basis.group_terms == term)[-1]]
+        gram = (curve.T * w) @ curve
+        assert 2 <= size < len(np.unique(x[:, term]))
+        assert_allclose(gram, np.diag(np.diag(gram)), atol=1e-6)
+        assert_allclose(np.trace(gram), size if penalty == "spam" else min(size, 4), rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", ["lognormal", "outliers"])
+def test_a_few_extreme_values_do_not_take_the_smooth_directions(shape):
+    x = AWKWARD[shape](np.random.default_rng(3))[:, None]
+    f = np.sin(np.pi * x[:, 0].argsort().argsort() / N)
+    smoothest = learn_basis(x).design(x)[:, 1:4]
+    assert np.linalg.lstsq(smoothest, f - f.mean())[1] < 0.05 * N * f.var()
+
+
+def test_weights_equal_repeated_rows(mixed):
+    x, options = mixed
+    counts = np.random.default_rng(4).integers(0, 4, N)
+    weighted = learn_basis(x, counts * 1e-3, **options)
+    repeated = learn_basis(x.repeat(counts, axis=0), **options)
+    assert_allclose(kernels(weighted, x[:40]), kernels(repeated, x[:40]), atol=1e-7)
+    assert_allclose(weighted.group_weights, repeated.group_weights)
+
+
+def test_units_and_direction_do_not_matter(mixed):
+    x = mixed[0][:, [0, 5, 6, 9]]
+    moved = 7 - 1000 * x
+    assert_allclose(kernels(learn_basis(moved), moved), kernels(learn_basis(x), x), atol=1e-7)
+
+
+def test_values_equal_up_to_rounding_are_one_value():
+    x = np.array([[0.3, 0.3], [0.1 + 0.2, 0.1 + 0.2], [0.3, 1], [0.3, 1]])
+    assert_array_equal(learn_basis(x).sizes, [[0, 0], [1, 0]])
+
+
+@pytest.mark.parametrize("rest", [1e-8, 1e-20, 1e-300])
+def test_nearly_all_weight_on_one_row(rest):
+    x = np.random.default_rng(5).normal(size=(20, 200))
+    assert np.isfinite(learn_basis(x, np.r_[1, np.full(19, rest)]).design(x)).all()
+
+
+def test_a_factor_with_absent_levels_has_the_rank_of_those_present():
+    x = np.hstack([contrasts(np.arange(N) % 3, 5), contrasts(np.zeros(N, int), 3)])
+    basis = learn_basis(x, factors=[(0, 4), (4, 6)])
+    z = basis.design(x)
+    assert_allclose(z.T @ z / N, np.eye(2), atol=1e-12)
+    assert_allclose(basis.group_weights, [2**0.5])
+
+
+def test_curves_continue_along_their_tangents():
+    basis = learn_basis(np.random.default_rng(6).random((N, 1)))
+    curve = BSpline(basis.knots[0], basis.curve_maps[0], 3)
+    new = np.array([-3, -0.1, 0.4, 1.1, 50])
+    edge = np.clip(new, basis.knots[0, 0], basis.knots[0, -1])
+    expected = curve(edge) + (new - edge)[:, None] * curve(edge, nu=1)
+    assert_allclose(basis.design(new[:, None])[:, 1:], expected, atol=1e-10)
+
+
+def test_storage_and_chunks_do_not_matter(monkeypatch):
+    x = np.random.default_rng(7).integers(-128, 128, (N, 21))
+    x[:, 8:16] = 3
+    expected = learn_basis(x.astype(float)).design(x.astype(float))
+    monkeypatch.setattr(components, "_CHUNK", 1)
+    for stored in (x.astype("i1"), x.astype("f4", order="F"), x.repeat(2, 1)[:, ::2]):
+        stored.flags.writeable = False
+        basis = learn_basis(stored)
+        assert_allclose(basis.design(stored), expected, atol=1e-9)
+    assert_array_equal(basis.design(x, np.float32), basis.design(x).astype(np.float32))
+
+
+@pytest.mark.parametrize("share", [0, 0.2, 1])
+@pytest.mark.parametrize("penalty", ["smooth", "spam"])
+def test_components_equal_the_design_times_the_coefficients(mixed, penalty, share):
+    x, options = mixed
+    basis = learn_basis(x, penalty=penalty, **options)
+    rng = np.random.default_rng(8)
+    nonzero = np.flatnonzero(rng.random(basis.n_design_columns) < share)
+    values = rng.normal(size=(len(nonzero), 3))
+    new = 1.5 * x
+    z, terms = basis.design(new)[:, nonzero], basis.group_terms[basis.groups[nonzero]]
+
+    fitted = basis.components(nonzero, values)
+    assert_array_equal(fitted.terms, np.unique(terms))
+    new[:, np.setdiff1d(np.arange(10), fitted.columns)] = np.nan
+    assert_allclose(fitted.total(new), z @ values, atol=1e-10)
+    assert_allclose(fitted.total(new[:1]), z[:1] @ values, atol=1e-10)
+    for place, term in enumerate(fitted.terms):
+        expected = z[:, terms == term] @ values[terms == term]
+        assert_allclose(fitted.by_term(new)[:, place], expected, atol=1e-10)
+
+
+def test_verdicts(mixed):
+    x, options = mixed
+    verdicts = learn_basis(x, **options).verdicts(np.array([0, 12, 15, 17, 19, 30]))
+    assert " ".join(verdicts) == "linear linear zero zero nonlinear zero linear nonlinear"
+
+
+def test_the_description_is_plain_arrays_whose_size_ignores_the_rows(mixed, tmp_path):
+    x, options = mixed
+    basis, fewer = learn_basis(x, **options), learn_basis(x[:100], **options)
+    arrays = {field.name: getattr(basis, field.name) for field in fields(basis)}
+    assert all(array.shape == getattr(fewer, name).shape for name, array in arrays.items())
+    np.savez(tmp_path / "basis.npz", **arrays)
+    with np.load(tmp_path / "basis.npz") as saved:
+        assert_array_equal(AdditiveBasis(**saved).design(x), basis.design(x))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda a: {"knots": a["knots"][:, :5]},
+        lambda a: {"knots": a["knots"].astype("f4")},
+        lambda a: {"curve_maps": a["curve_maps"][:, :3]},
+        lambda a: {"sizes": a["sizes"] * 2},
+        lambda a: {"sizes": -a["sizes"]},
+    ],
+)
+def test_a_damaged_description_is_refused(mixed, damage):
+    basis = learn_basis(mixed[0], **mixed[1])
+    arrays = {field.name: getattr(basis, field.name) for field in fields(basis)}
+    with pytest.raises(ValueError, match="damaged"):
+        AdditiveBasis(**arrays | damage(arrays))
+
+
+@pytest.mark.parametrize(
+    "options", [{"penalty": "SpAM"}, {"df": 1}, {"df": np.nan}, {"n_basis": 2}, {"n_basis": 10**6}]
+)
+def test_bad_settings(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        learn_basis(np.eye(3), **options)
