@@ -1,44 +1,59 @@
 cc = meson.get_compiler('c')
+is_msvc = cc.get_argument_syntax() == 'msvc'
 
 cython_args = [
   '-X', 'language_level=3,cdivision=True,wraparound=False,initializedcheck=False,auto_pickle=False',
-  '-X', 'boundscheck=' + (get_option('boundscheck') ? 'True' : 'False'),
+  '-X', 'boundscheck=' + get_option('sanitize').to_string('True', 'False'),
   '-I', meson.project_source_root() / 'src',
 ]
-# No flag changes a result; they let loops with comparisons and square roots vectorise.
-c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-funroll-loops')
-
-modules = [
-  'kernels', 'runtime', 'matrix', 'design', 'strong', 'model', 'penalty', 'groups', 'family', 'cox',
-  'screen', 'loss', 'sweep', 'newton', 'solver', 'path',
-]
-targets = {}
-foreach name : modules
-  targets += {name: [name + '.pyx', []]}
-endforeach
-
-# The leaf loops are built once per instruction set, and kernels.pyx picks one on import.
-targets += {'leaves_baseline': ['leaves.pyx', []]}
-if host_machine.cpu_family() == 'x86_64'
-  avx2 = cc.get_argument_syntax() == 'msvc' ? ['/arch:AVX2'] : ['-mavx2', '-mfma', '-ffp-contract=fast']
-  targets += {'leaves_avx2': ['leaves.pyx', avx2]}
+# The first two let loops with comparisons and square roots vectorise, and change no result.
+# Never add -ffast-math: the polynomial exp and the checks for NaN need IEEE arithmetic.
+c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-ffp-contract=off')
+link_args = []
+if get_option('sanitize')
+  link_args = ['-fsanitize=address,undefined']
+  c_args += link_args + ['-fno-sanitize-recover=all', '-fno-omit-frame-pointer', '-g1']
 endif
 
-foreach name, target : targets
+# The leaf loops are built once per instruction set, and kernels.pyx picks one on import.
+levels = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64' and is_msvc
+  levels += {'avx2': ['/arch:AVX2']}
+elif host_machine.cpu_family() == 'x86_64'
+  levels += {
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': [
+      '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma', '-mprefer-vector-width=512',
+    ],
+  }
+endif
+leaf_args = cc.get_supported_arguments('-funroll-loops', '-ffp-contract=fast')
+
+# Every .pyx file here is a module. The folder is listed when the build is configured.
+fs = import('fs')
+listing = 'import os, sys; print(*sorted(os.listdir(sys.argv[1])))'
+modules = {}
+foreach file : run_command(py, '-c', listing, meson.current_source_dir(), check: true).stdout().split()
+  if file == 'leaves.pyx'
+    foreach level, args : levels
+      modules += {'leaves_' + level: [file, leaf_args + args]}
+    endforeach
+  elif file.endswith('.pyx')
+    modules += {fs.stem(file): [file, []]}
+  elif file.endswith('.py') or file.endswith('.pyi')
+    py.install_sources(file, subdir: 'lassopath/_core')
+  endif
+endforeach
+
+foreach name, module : modules
   py.extension_module(
-    name, target[0],
+    name, module[0],
     cython_args: cython_args + ['--module-name', 'lassopath._core.' + name],
-    c_args: c_args + target[1],
+    c_args: c_args + module[1],
+    link_args: link_args,
+    dependencies: cc.find_library('m', required: false),
     limited_api: '3.11',
     subdir: 'lassopath/_core',
     install: true,
   )
-endforeach
-
-fs = import('fs')
-py.install_sources('__init__.py', subdir: 'lassopath/_core')
-foreach name : modules
-  if fs.exists(name + '.pyi')
-    py.install_sources(name + '.pyi', subdir: 'lassopath/_core')
-  endif
 endforeach
