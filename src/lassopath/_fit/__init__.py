@@ -1,0 +1,1 @@
+"""Fitted paths, and the functions that make them."""

@@ -1,0 +1,69 @@
+"""Models between the points of a path, and between a path and its unpenalised refits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._solve.path import Path
+from .._types import Floats
+
+_LEAST_GAMMA = 1e-5  # R's floor, so gamma = 0 is not quite the refit
+
+
+def interpolate(path: Path, s: Floats) -> tuple[Floats, Floats]:
+    """Return the values and intercepts at each s: linear in λ, and constant beyond the ends."""
+    lambdas = path.lambda_
+    if len(s) == 1:
+        return _at_one(path, s.item())
+    reached = len(lambdas) - lambdas[::-1].searchsorted(s, "right")  # the first λ ≤ s
+    right, left = np.minimum(reached, len(lambdas) - 1), np.maximum(reached - 1, 0)
+    values, intercepts = path.values[right], path.intercepts[right]
+    (between,) = ((left < right) & (s > lambdas[right])).nonzero()
+    if len(between):
+        left, low = left[between], lambdas[right[between]]
+        share = ((s[between] - low) / (lambdas[left] - low))[:, None]
+        values[between] = _mix(path.values[left], values[between], share[:, None])
+        intercepts[between] = _mix(path.intercepts[left], intercepts[between], share)
+    return values, intercepts
+
+
+def _at_one(path: Path, s: float) -> tuple[Floats, Floats]:
+    """Interpolate with scalar arithmetic, which is most of the time of a one-row prediction."""
+    lambdas = path.lambda_
+    reached = len(lambdas) - int(lambdas[::-1].searchsorted(s, "right"))
+    k = min(reached, len(lambdas) - 1)
+    left, right, low = slice(k - 1, k), slice(k, k + 1), lambdas.item(k)
+    if k == 0 or s <= low:
+        return path.values[right].copy(), path.intercepts[right].copy()
+    share = (s - low) / (lambdas.item(k - 1) - low)
+    return (
+        _mix(path.values[left], path.values[right], share),
+        _mix(path.intercepts[left], path.intercepts[right], share),
+    )
+
+
+def _mix(first: Floats, second: Floats, share: Floats | float) -> Floats:
+    return share * first + (1 - share) * second
+
+
+def blend(path: Path, gamma: float) -> Path:
+    """Return γ·penalised + (1 − γ)·refit, on the path's support.
+
+    Models past the last refit, those with more than `maxp` variables, blend with that one.
+    """
+    refit = path.refit
+    if gamma == 1 or refit is None or not len(refit.lambda_):
+        return path
+    gamma = max(gamma, _LEAST_GAMMA)
+    points = np.minimum(np.arange(len(path.lambda_)), len(refit.lambda_) - 1)
+    refitted = refit.values[points]
+    if len(refit.support) < len(path.support):
+        narrow, refitted = refitted, np.zeros_like(path.values)
+        refitted[:, :, path.support.searchsorted(refit.support)] = narrow
+    return replace(
+        path,
+        values=_mix(path.values, refitted, gamma),
+        intercepts=_mix(path.intercepts, refit.intercepts[points], gamma),
+        dev_ratio=_mix(path.dev_ratio, refit.dev_ratio[points], gamma),
+        refit=None,
+    )

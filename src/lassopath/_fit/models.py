@@ -1,0 +1,97 @@
+"""The models that a caller asks of a path by `s` and `gamma`, and the shapes of the answers."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._input.arrays import as_floats
+from .._input.memory import require_memory
+from .._input.options import read_lambdas
+from .._solve.path import Path
+from .._types import Floats, Indices
+from .interpolation import blend, interpolate
+
+_SLACK = 0.01  # an s this near an end is that end, as rounded by a printout
+_SETTLED = ("fdev", "devmax")
+
+
+class Models(NamedTuple):
+    """M models, with coefficients as in a `Path`."""
+
+    support: Indices
+    values: Floats  # M × K × A
+    intercepts: Floats  # M × K
+    shape: tuple[int, ...]  # the axes of s and then gamma, each absent for a single number
+
+    def trimmed(self) -> "Models":
+        """Drop the columns that none of these models uses."""
+        (used,) = self.values.any(axis=(0, 1)).nonzero()
+        if len(used) == len(self.support):
+            return self
+        return Models(self.support[used], self.values.take(used, 2), self.intercepts, self.shape)
+
+    def arrange(self, results: NDArray[Any], with_outputs: bool) -> NDArray[Any]:
+        """Turn M × K × r results into r (× K) × `shape`."""
+        results = results.T if with_outputs else results[:, 0].T
+        return results.reshape(results.shape[:-1] + self.shape)
+
+    def nest(self, items: list[Any]) -> Any:
+        """Turn a list with an item for each model into lists nested as `shape`."""
+        if len(self.shape) < 2:
+            return items if self.shape else items[0]
+        step = self.shape[1]
+        return [items[start : start + step] for start in range(0, len(items), step)]
+
+
+def read_s(s: Any) -> Floats:
+    """Return penalties with the shape that they were given in: none for a single number."""
+    if isinstance(s, float) and 0 <= s < math.inf:
+        return np.array(s)
+    if isinstance(s, str):
+        raise TypeError(
+            f"s must be a number or a vector of numbers, not {s!r}. Names such as 'lambda_min' "
+            "belong to the result of cv_glmnet."
+        )
+    return read_lambdas(s, "s").reshape(np.shape(s))
+
+
+def read_gamma(gamma: Any, path: Path) -> Floats:
+    if path.refit is None:
+        raise ValueError("gamma applies only to a relaxed fit. Use relax=True, or relax_glmnet.")
+    gammas = as_floats(gamma, "gamma", unit="entry")
+    if gammas.ndim > 1 or not gammas.size or gammas.min() < 0 or gammas.max() > 1:
+        raise ValueError(f"gamma must be a number from 0 to 1, or a vector of them, not {gamma}.")
+    return gammas
+
+
+def require_covered(path: Path, s: Floats, remedy: str) -> None:
+    """Refuse an s beyond an end of the path, unless the model there holds beyond it too."""
+    low, high = (s.item(),) * 2 if s.size == 1 else (s.min(), s.max())
+    first, last = path.lambda_.item(0), path.lambda_.item(-1)
+    if low < last * (1 - _SLACK) and path.stop not in _SETTLED:
+        raise ValueError(f"s={low:g} is below the path, which ends at lambda {last:.4g}. {remedy}")
+    if high > first * (1 + _SLACK) and not path.starts_null:
+        raise ValueError(
+            f"s={high:g} is above the path, which starts at lambda {first:.4g}. {remedy}"
+        )
+
+
+def pick(path: Path, s: Floats | None, gammas: Floats | None = None) -> Models:
+    """Return the models at `s`, or for None those of the path, for each blend."""
+    if gammas is not None:
+        parts = [pick(blend(path, gamma), s) for gamma in gammas.flat]
+        _, values, intercepts, shapes = zip(*parts, strict=True)
+        count, outputs = len(parts) * len(values[0]), path.intercepts.shape[1]
+        return Models(
+            path.support,
+            np.stack(values, axis=1).reshape(count, outputs, len(path.support)),
+            np.stack(intercepts, axis=1).reshape(count, outputs),
+            shapes[0] + gammas.shape,
+        )
+    if s is None:
+        return Models(path.support, path.values, path.intercepts, path.lambda_.shape)
+    if s.ndim:
+        require_memory(32 * s.size * path.values[0].size, "Interpolating", "Ask for fewer s.")
+    return Models(path.support, *interpolate(path, s.reshape(-1)), s.shape)

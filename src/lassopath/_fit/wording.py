@@ -1,0 +1,60 @@
+"""What a fit says about itself."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._input.checks import listing
+from .._input.encoding import Encoding
+from .._input.settings import Settings
+from .._types import Indices
+from ..families import Family
+
+STOP_REASONS = {
+    "nlambda": "The path reached the last of its nlambda values.",
+    "user": "The path holds every lambda that was given.",
+    "fdev": "The deviance had stopped changing (fdev).",
+    "devmax": "The model explains nearly all of the null deviance (devmax).",
+    "dfmax": "The last model has more variables than dfmax.",
+    "pmax": "At the next lambda, more than pmax variables would have entered the path.",
+    "maxit": "The next lambda did not converge within maxit passes.",
+    "saturated": "The fitted probabilities had all reached 0 or 1.",
+    "maxp": "The next model has more variables than maxp, so it was not refitted.",
+}
+
+
+def describe_model(family: str | Family, settings: Settings) -> str:
+    """Name the family and the penalty."""
+    alpha, groups = settings.alpha, settings.groups
+    penalty = "lasso" if alpha == 1 else "ridge" if alpha == 0 else "elastic net"
+    if groups is not None:
+        penalty = f"{'sparse-group' if groups.l1_share else 'group'} {penalty}"
+    if 0 < alpha < 1:
+        penalty += f" (alpha {alpha:g})"
+    if settings.lambda_ is not None and not settings.lambda_.any():
+        penalty = "no penalty"
+    name = f"cox ({settings.cox_ties.capitalize()} ties)" if family == "cox" else family
+    return f"family {name}, {'relaxed ' * settings.relax}{penalty}"
+
+
+def describe_classes(family: str | Family, classes: NDArray[Any] | None) -> list[str]:
+    if classes is None:
+        return []
+    if family in ("multinomial", "mgaussian"):
+        return [f"{'Classes' if family == 'multinomial' else 'Responses'}: {listing(classes)}"]
+    return [f"Models the probability of {listing(classes[1:])}, against {listing(classes[:1])}"]
+
+
+def describe_columns(encoding: Encoding, excluded: Indices) -> list[str]:
+    lines = []
+    if encoding.levels:
+        lines.append(f"Factors, each one sum-to-zero group: {listing(encoding.factor_names)}")
+    if encoding.interactions:
+        lines.append(f"Interactions: {listing(encoding.term_names[encoding.n_inputs :])}")
+    if len(excluded):
+        terms = np.unique(encoding.term_of_column[excluded]).tolist()
+        named = encoding.input_names or encoding.interactions
+        labels = [encoding.term_names[term] for term in terms] if named else terms
+        lines.append(f"Excluded columns: {listing(labels)}")
+    return lines

@@ -1,0 +1,156 @@
+"""R's printed tables, as text and as HTML."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .._types import Floats, Indices
+
+_WIDEST_FIXED = 12  # characters; a column that needs more is written with exponents
+
+
+class Table(NamedTuple):
+    """Lines of heading above named columns of text, with a label for each row."""
+
+    heading: Sequence[str]
+    labels: Sequence[str]
+    columns: Sequence[tuple[str, Sequence[str]]]
+
+    def text(self) -> str:
+        labels = ["", *map(_printable, self.labels)]
+        columns = [[_printable(name), *cells] for name, cells in self.columns]
+        padded = [_pad(labels, str.ljust), *(_pad(column, str.rjust) for column in columns)]
+        rows = map(" ".join, zip(*padded, strict=True))
+        return "\n".join([*map(_printable, self.heading), *[""] * bool(self.heading), *rows])
+
+    def html(self) -> str:
+        from html import escape
+
+        def cells(tag: str, texts: Iterable[str]) -> str:
+            return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+        rows = zip(self.labels, *(column for _, column in self.columns), strict=True)
+        body = "".join(f"<tr>{cells('th', row[:1])}{cells('td', row[1:])}</tr>" for row in rows)
+        names = cells("th", ["", *(name for name, _ in self.columns)])
+        # The classes keep a notebook from reading names with dollar signs as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{cells("div", self.heading)}'
+            '<div style="max-height: 30em; overflow: auto"><table>'
+            f"<thead><tr>{names}</tr></thead><tbody>{body}</tbody></table></div></div>"
+        )
+
+
+def _printable(text: str) -> str:
+    """Write line breaks and terminal controls as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _pad(cells: Sequence[str], justify: Any) -> list[str]:
+    width = max(map(len, cells))
+    return [justify(cell, width) for cell in cells]
+
+
+def significant(values: Iterable[float], digits: int = 4) -> list[str]:
+    """Round to significant digits, and write all with the same decimals, as R does."""
+    scientific = [f"{value:.{digits - 1}e}" for value in values]
+    rounded = list(map(float, scientific))
+    shortest = (np.format_float_positional(value) for value in rounded)
+    decimals = max((len(text.partition(".")[2]) for text in shortest), default=0)
+    fixed = [f"{value:.{decimals}f}" for value in rounded]
+    return fixed if max(map(len, fixed), default=0) <= _WIDEST_FIXED else scientific
+
+
+def _percentages(shares: Floats) -> list[str]:
+    return [f"{share:z.2f}" for share in 100 * shares]
+
+
+def _integers(values: Iterable[Any]) -> list[str]:
+    return [str(int(value)) for value in values]
+
+
+def path_table(
+    heading: Sequence[str],
+    lambda_: Floats,
+    df: Indices,
+    dev_ratio: Floats,
+    n_groups: Indices | None = None,
+    refit_ratio: Floats | None = None,
+) -> Table:
+    """Return one row per lambda. Models past the last of `refit_ratio` have no refit."""
+    columns = [("Df", _integers(df)), ("%Dev", _percentages(dev_ratio))]
+    if n_groups is not None:
+        columns.insert(1, ("Groups", _integers(n_groups)))
+    if refit_ratio is not None:
+        columns.append(("%Dev R", _percentages(refit_ratio) + [""] * (len(df) - len(refit_ratio))))
+    columns.append(("Lambda", significant(lambda_)))
+    return Table(heading, _integers(range(len(df))), columns)
+
+
+class Choice(NamedTuple):
+    """A model that cross-validation chose."""
+
+    lambda_: float
+    position: int
+    measure: float
+    se: float
+    nonzero: int
+    gamma: float | None = None
+    gamma_position: int | None = None
+    alpha: float | None = None
+
+
+def cv_table(heading: Sequence[str], name: str, minimum: Choice, one_se: Choice) -> Table:
+    """Return the rows "min" and "1se" for the measure called `name`."""
+    lambda_, position, measure, se, nonzero, gamma, gamma_position, alpha = zip(
+        minimum, one_se, strict=True
+    )
+    columns = []
+    if minimum.alpha is not None:
+        columns.append(("Alpha", significant(alpha)))
+    if minimum.gamma is not None:
+        columns += [("Gamma", significant(gamma)), ("Index", _integers(gamma_position))]
+    columns += [
+        ("Lambda", significant(lambda_)),
+        ("Index", _integers(position)),
+        ("Measure", significant(measure)),
+        ("SE", significant(se)),
+        ("Nonzero", _integers(nonzero)),
+    ]
+    return Table([*heading, "", f"Measure: {name}"], ["min", "1se"], columns)
+
+
+class CoefTable(dict[str, Any]):
+    """A dict of coefficients by name that prints as a table.
+
+    Each value is a float, or an array with one entry for each of `columns`.
+    """
+
+    def __init__(self, rows: Iterable[tuple[str, Any]], columns: Sequence[str]) -> None:
+        super().__init__(rows)
+        self.columns = list(columns)
+
+    @classmethod
+    def of(cls, names: Sequence[str], rows: Floats, axes: Mapping[str, Any]) -> Self:
+        """Label the further axes of `rows` by a prefix and values; None for an absent axis."""
+        labels = [
+            [f"{prefix}{value:.4g}" if prefix else str(value) for value in np.ravel(values)]
+            for prefix, values in axes.items()
+            if values is not None
+        ]
+        values = rows.tolist() if rows.ndim == 1 else rows
+        return cls(zip(names, values, strict=True), list(map(" ".join, product(*labels))))
+
+    def _table(self) -> Table:
+        values = np.reshape(list(self.values()), (len(self), len(self.columns))).T
+        cells = ([f"{value:.6g}" if value else "." for value in column] for column in values)
+        return Table([], list(self), list(zip(self.columns, cells, strict=True)))
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()
