@@ -1,0 +1,1 @@
+"""Times lassopath beside R glmnet and other packages: ``parity/run benchmark --help``."""
