@@ -6,16 +6,24 @@ from ._fit.fit import Fit
 from ._fit.functions import big_glm, glmnet, relax_glmnet
 from ._input.dummies import make_x
 from ._input.survival import Surv
+from ._selection.measures import glmnet_measures
+from ._selection.result import CVFit
+from ._selection.validation import cv_glmnet
+from ._storage import load
 
 __all__ = [
     "BSplineBasis",
+    "CVFit",
     "Fit",
     "Surv",
     "big_glm",
     "bspline_basis",
+    "cv_glmnet",
     "exceptions",
     "families",
     "glmnet",
+    "glmnet_measures",
+    "load",
     "make_x",
     "relax_glmnet",
 ]

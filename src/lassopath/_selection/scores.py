@@ -7,6 +7,7 @@ import numpy as np
 
 from .._core.ranks import class_pairs, survival_pairs
 from .._core.risk import RiskSets
+from .._fit.responses import mean_response
 from .._input.response import Response
 from .._input.survival import Surv
 from .._types import Floats
@@ -48,7 +49,8 @@ def row_losses(measure: str, response: Response, eta: Floats) -> Floats:
         return _misclassified(y, eta)
     if measure == "deviance":
         return _deviances(family, y, eta)
-    errors = _means(family, eta) - y
+    errors = mean_response(family, eta.copy())
+    errors -= y
     (np.square if measure == "mse" else np.abs)(errors, out=errors)
     if family == "binomial":  # summed over both classes, as in R
         errors *= 2
@@ -57,18 +59,6 @@ def row_losses(measure: str, response: Response, eta: Floats) -> Floats:
 
 def _sum_outputs(values: Floats) -> Floats:
     return values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
-
-
-def _means(family: str | Family, eta: Floats) -> Floats:
-    if isinstance(family, Family):
-        return family.link.inverse(eta)
-    if family == "binomial":
-        return 1 / (1 + np.exp(-eta))
-    if family == "multinomial":
-        odds: Floats = np.exp(eta - eta.max(axis=1, keepdims=True))
-        odds /= odds.sum(axis=1, keepdims=True)
-        return odds
-    return np.exp(eta) if family == "poisson" else eta
 
 
 def _misclassified(y: Floats, eta: Floats) -> Floats:
@@ -83,7 +73,7 @@ def _y_log_y(y: Floats) -> Floats:
 
 
 def _deviances(family: str | Family, y: Floats, eta: Floats) -> Floats:
-    mu = _means(family, eta)
+    mu = mean_response(family, eta.copy())
     if isinstance(family, Family):
         deviances = family.unit_deviance(np.broadcast_to(y, mu.shape), mu)
         return np.where(np.isinf(mu), np.inf, deviances)[:, 0]

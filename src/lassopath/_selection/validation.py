@@ -1,0 +1,170 @@
+"""Choosing lambda, and alpha and gamma with it, by cross-validation."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from .._fit.fit import Fit, make_fit
+from .._input.problem import Problem, read_problem
+from .._input.settings import Settings
+from .._present.progress import Progress
+from .._solve.path import Path
+from ..exceptions import warn
+from ..families import Family
+from .adaptive import adaptive_trial
+from .curves import Point, choose
+from .measures import CONCORDANCES, measure_name
+from .plan import CV_OPTIONS, Plan, read_plan, split_alphas
+from .result import CVFit, Relaxed
+from .study import Study
+from .trials import Candidate, Trial, run_trials
+from .workers import Workers
+
+if TYPE_CHECKING:
+    from .._solve import Threads
+
+Result = TypeVar("Result", bound=CVFit)
+
+_FEW_ENTRIES = 4000  # of x. Below it a fit is mostly Python, which threads cannot share
+
+
+def cv_glmnet(
+    x: Any,
+    y: Any,
+    family: str | Family = "gaussian",
+    *,
+    nfolds: int = 10,
+    foldid: Any = None,
+    seed: int | np.random.Generator | None = None,
+    type_measure: str | None = None,
+    alignment: str = "lambda",
+    grouped: bool = True,
+    keep: bool = False,
+    gamma: Any = None,
+    adaptive: bool = False,
+    executor: Executor | None = None,
+    **options: Any,
+) -> CVFit:
+    """Fit a path, and choose its lambda by cross-validation.
+
+    Parameters
+    ----------
+    x, y, family
+        As for `glmnet`.
+    nfolds : int, default 10
+        The number of folds to draw, from 3 to the number of rows.
+    foldid : array_like or splitter, optional
+        A label of any kind for each row, or a scikit-learn splitter (or its splits) that holds
+        out each row once. It replaces `nfolds` and `seed`.
+    seed : int or numpy.random.Generator, optional
+        An integer draws the folds that R draws after ``set.seed(seed)``. If those leave a
+        training set without some class, or without an event, stratified folds are drawn.
+    type_measure : {"deviance", "mse", "mae", "class", "auc", "C"}, optional
+        `glmnet_measures` lists those of each family. The default is the deviance.
+    alignment : {"lambda", "fraction"}, default "lambda"
+        Score a fold's path at the lambdas of the full fit, or step by step.
+    grouped : bool, default True
+        Take standard errors from the folds' means; if False, from the rows. For the Cox
+        deviance: score a fold by what it adds to the others' deviance; if False, on its own.
+    keep : bool, default False
+        Keep the held-out linear predictors, as ``fit_preval``.
+    gamma : array_like, optional
+        With ``relax=True``, the blends to choose from; by default 0, 0.25, 0.5, 0.75 and 1.
+    adaptive : bool, default False
+        Fit again, with each penalty divided by the size of its coefficient at the first fit's
+        ``lambda_min``. Each fold learns these weights from its own training rows.
+    executor : concurrent.futures.Executor or distributed.Client, optional
+        Where to run the fits. By default they run on ``n_jobs`` threads.
+    **options
+        Any option of `glmnet`. A sequence for ``alpha`` tries each value on the same folds.
+
+    Returns
+    -------
+    CVFit
+    """
+    alphas = split_alphas(options)
+    problem = read_problem(x, y, family, CV_OPTIONS, **options)
+    plan = read_plan(
+        problem,
+        alphas,
+        nfolds=nfolds,
+        foldid=foldid,
+        seed=seed,
+        type_measure=type_measure,
+        alignment=alignment,
+        grouped=grouped,
+        keep=keep,
+        gamma=gamma,
+        adaptive=adaptive,
+    )
+    return cross_validate(problem, plan, CVFit, executor=executor)
+
+
+def cross_validate(
+    problem: Problem,
+    plan: Plan,
+    result: type[Result],
+    *,
+    executor: Any = None,
+    fit: Callable[[Problem, Settings, Path], Fit] = make_fit,
+    study: type[Study] = Study,
+) -> Result:
+    """Carry out a plan. Other models replace `result` and `fit`, and other storage `study`."""
+    from .._solve import Threads
+
+    n, p = problem.x.shape
+    small = problem.n_jobs is None and executor is None and n * p < _FEW_ENTRIES
+    candidates = [replace(problem.settings, alpha=alpha) for alpha in plan.alphas]
+    candidates = candidates or [problem.settings]
+    n_fits = len(candidates) * (len(plan.folds.labels) + 1) * (1 + plan.adaptive)
+    with (
+        Threads(1 if small else problem.n_jobs) as threads,
+        Progress(problem.progress, n_fits, "cross-validation") as progress,
+        closing(_workers(study(problem, plan, threads), threads, progress, executor)) as workers,
+    ):
+        if plan.adaptive:
+            trials = [adaptive_trial(workers, settings) for settings in candidates]
+        else:
+            trials = run_trials(workers, [Candidate(settings) for settings in candidates])
+    for note in dict.fromkeys(note for trial in trials for note in trial.notes):
+        warn(*note)
+
+    maximise = plan.measure in CONCORDANCES
+    # The curve of gamma = 1 is always there, but is a candidate only if it was asked for.
+    choices = [choose(trial.curves[: len(plan.gammas) or 1], maximise) for trial in trials]
+    winner = min(reversed(range(len(trials))), key=lambda k: choices[k][0].loss)
+    trial, relaxed = trials[winner], None
+    best, simplest = choices[winner]
+    if plan.gammas:
+        relaxed = _relaxed(trial, plan, best, simplest)
+        best, simplest = choose(trial.curves[-1:], maximise)
+    by_alpha = (own.curves[point.curve] for own, (point, _) in zip(trials, choices, strict=True))
+    return result(
+        **vars(trial.curves[-1]),
+        name=measure_name(problem.response.family, plan.measure),
+        type_measure=plan.measure,
+        index_min=best.lambda_index,
+        index_1se=simplest.lambda_index,
+        foldid=plan.folds.labels[plan.folds.codes],
+        glmnet_fit=fit(problem, trial.settings, trial.path),
+        relaxed=relaxed,
+        alpha_curves=tuple(by_alpha) if plan.alphas else (),
+        adaptive=trial.adapted,
+    )
+
+
+def _workers(study: Study, threads: "Threads", progress: Progress, executor: Any) -> Workers:
+    if executor is None:
+        return Workers(study, threads, progress)
+    from .executors import open_workers
+
+    return open_workers(study, threads, progress, executor)
+
+
+def _relaxed(trial: Trial, plan: Plan, *chosen: Point) -> Relaxed:
+    pairs = ((point.lambda_index, point.curve) for point in chosen)
+    return Relaxed(trial.curves[: len(plan.gammas)], *pairs)
