@@ -2,6 +2,10 @@
 
 from . import exceptions, families
 from ._additive.splines import BSplineBasis, bspline_basis
+from ._assessment.assess import assess_glmnet
+from ._assessment.classes import confusion_glmnet, roc_glmnet
+from ._assessment.cox import cindex, coxgrad, coxnet_deviance
+from ._assessment.survival import survfit
 from ._fit.fit import Fit
 from ._fit.functions import big_glm, glmnet, relax_glmnet
 from ._input.dummies import make_x
@@ -10,14 +14,20 @@ from ._selection.measures import glmnet_measures
 from ._selection.result import CVFit
 from ._selection.validation import cv_glmnet
 from ._storage import load
+from ._theory import scaled_lasso, theory_lambda
 
 __all__ = [
     "BSplineBasis",
     "CVFit",
     "Fit",
     "Surv",
+    "assess_glmnet",
     "big_glm",
     "bspline_basis",
+    "cindex",
+    "confusion_glmnet",
+    "coxgrad",
+    "coxnet_deviance",
     "cv_glmnet",
     "exceptions",
     "families",
@@ -26,4 +36,8 @@ __all__ = [
     "load",
     "make_x",
     "relax_glmnet",
+    "roc_glmnet",
+    "scaled_lasso",
+    "survfit",
+    "theory_lambda",
 ]

@@ -120,7 +120,7 @@ class Fit:
             matrices.append(csc_array((values[used], rows, ends.astype(index_type)), shape=shape))
         return matrices if self._has_outputs else matrices[0]
 
-    @cached_property
+    @property
     def df(self) -> Indices:
         counts: Indices = self.path.values.any(axis=1).sum(axis=1)
         return counts
@@ -297,11 +297,11 @@ class Fit:
         problem = self._problem(Data(x, y, weights, offset), "kkt_violation")
         return measure_violation(problem, self.path)
 
-    def survfit(self, x: Any, y: Any, s: ArrayLike | None = None, **options: Any) -> Any:
+    def survfit(self, *arguments: Any, **options: Any) -> Any:
         """Return the survival curves of a Cox fit. The arguments are those of `survfit`."""
         from .._assessment.survival import survfit
 
-        return survfit(self, x, y, s, **options)
+        return survfit(self, *arguments, **options)
 
     def plot(
         self,
@@ -477,7 +477,7 @@ class Fit:
 
     def _nonzero(self, models: Models) -> Any:
         def positions(values: Floats) -> Any:
-            return models.nest([models.support[used] for used in values.any(axis=1)])
+            return models.nest([models.support[model.any(axis=0)] for model in values])
 
         if self.family == "multinomial" and self.settings.type_multinomial == "ungrouped":
             return [positions(own[:, None]) for own in models.values.swapaxes(0, 1)]
@@ -486,8 +486,9 @@ class Fit:
     def _predict_rows(self, newx: Any, newoffset: Any, models: Models, type: str) -> NDArray[Any]:
         eta = self._linear_predictors(newx, models)
         if newoffset is not None:
-            binomial = self.family == "binomial"
-            eta += read_offset(newoffset, *eta.shape[1:], "newoffset", binomial=binomial)
+            (_, outputs, n_rows), binomial = eta.shape, self.family == "binomial"
+            offset: Any = read_offset(newoffset, outputs, n_rows, "newoffset", binomial=binomial)
+            eta += offset
             common_index({"newx": row_index(newx), "newoffset": row_index(newoffset)})
         if type == "class":
             assert self.classes is not None
@@ -509,7 +510,7 @@ class Fit:
         path, groups, n_groups = self.path, self.settings.groups, None
         if groups is not None:
             codes = groups.codes[path.support]
-            n_groups = np.array([len(np.unique(codes[used])) for used in path.values.any(axis=1)])
+            n_groups = np.array([len(np.unique(codes[model.any(axis=0)])) for model in path.values])
         heading = self._heading()
         if path.stop not in ("nlambda", "user"):
             heading.append(f"Ends early. {self.stop_reason}")

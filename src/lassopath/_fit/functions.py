@@ -154,7 +154,7 @@ def glmnet(
     """
     arguments = locals()
     given = {k: arguments[k] for k, default in _DEFAULTS if arguments[k] is not default}
-    problem = read_problem(x, y, family, **given, **unknown)  # type: ignore[arg-type]
+    problem = read_problem(x, y, family, **given, **unknown)
     return make_fit(problem, problem.settings, solve(problem))
 
 

@@ -27,7 +27,7 @@ class Models(NamedTuple):
 
     def trimmed(self) -> "Models":
         """Drop the columns that none of these models uses."""
-        (used,) = self.values.any(axis=(0, 1)).nonzero()
+        used = np.flatnonzero(self.values.any(axis=(0, 1)))
         if len(used) == len(self.support):
             return self
         return Models(self.support[used], self.values.take(used, 2), self.intercepts, self.shape)

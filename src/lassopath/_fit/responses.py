@@ -32,6 +32,6 @@ def mean_response(family: str | Family, eta: Floats) -> Floats:
 def likeliest_class(family: str | Family, classes: NDArray[Any], eta: Floats) -> NDArray[Any]:
     """Return M × 1 × n labels. The first class wins a tie."""
     if family == "multinomial":
-        return classes.take(eta.argmax(axis=1, keepdims=True))
+        return np.asarray(classes.take(eta.argmax(axis=1, keepdims=True)))
     second = family.link.inverse(eta) > 0.5 if isinstance(family, Family) else eta > 0
     return classes.take(second.view(np.uint8))

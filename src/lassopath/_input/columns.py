@@ -102,9 +102,9 @@ def _in_order(
         if len(keys) < len(value):
             raise ValueError(f"The index of {argument} repeats a label. Give each one once.")
     assert labels is not None
-    keys, entries = zip(*value.items(), strict=True) if len(value) else ((), ())
+    names, entries = zip(*value.items(), strict=True) if len(value) else ((), ())
     ordered = [default] * len(labels)
-    for j, entry in zip(_positions(keys, labels, argument, unit).tolist(), entries, strict=True):
+    for j, entry in zip(_positions(names, labels, argument, unit).tolist(), entries, strict=True):
         ordered[j] = entry
     return ordered
 

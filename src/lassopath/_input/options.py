@@ -119,6 +119,7 @@ _SYNONYMS = {
     "l1_ratio": "alpha",
     "alphas": "lambda_",
     "s": "lambda_",
+    "lambda_": "s",
     "n_alphas": "nlambda",
     "sample_weight": "weights",
     "normalize": "standardize",

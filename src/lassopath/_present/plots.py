@@ -132,7 +132,7 @@ def _draw_path(
 
 def _label_ends(ax: "Axes", positions: Floats, ends: list[tuple[float, str, Any]]) -> None:
     """Write names beyond the path's end, moved apart so that none covers another."""
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     ends = sorted(ends[: int(height / (1.2 * _LABEL_SIZE))], key=lambda end: end[0])
     if not ends:
         return

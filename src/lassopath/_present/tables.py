@@ -54,7 +54,7 @@ def _pad(cells: Sequence[str], justify: Any) -> list[str]:
     return [justify(cell, width) for cell in cells]
 
 
-def significant(values: Iterable[float], digits: int = 4) -> list[str]:
+def significant(values: Iterable[Any], digits: int = 4) -> list[str]:
     """Round to significant digits, and write all with the same decimals, as R does."""
     scientific = [f"{value:.{digits - 1}e}" for value in values]
     rounded = list(map(float, scientific))

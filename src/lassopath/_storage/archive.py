@@ -1,0 +1,110 @@
+"""The file: a ZIP archive of one JSON manifest and NumPy arrays."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+import numpy as np
+
+from .._fit.fit import Fit
+from .._selection.result import CVFit
+from ..families import Family
+from .records import Decoder, FamilyError, encode
+
+VERSION = 1
+_MANIFEST = "lassopath.json"
+_NAME_OFFSET = 30  # where a ZIP file has the name of its first member
+
+
+def save(fit: Fit | CVFit, path: str | os.PathLike[str]) -> None:
+    import json
+    from zipfile import ZipFile, ZipInfo
+
+    arrays: dict[str, Any] = {}
+    manifest = json.dumps({"version": VERSION, "fit": encode(fit, arrays)}, allow_nan=False)
+    with _replacing(path) as file, ZipFile(file, "w") as archive:
+        archive.writestr(ZipInfo(_MANIFEST), manifest)  # undated, so equal fits give equal files
+        for name, array in arrays.items():
+            with archive.open(ZipInfo(name), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+@contextmanager
+def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Write beside `path`, and take its place only once all is on disk."""
+    from shutil import copymode
+
+    target = os.path.realpath(os.path.expanduser(path))
+    exists = os.path.exists(target)
+    if exists and not os.path.isfile(target):
+        raise ValueError(f"path must name a file, and {os.fspath(path)!r} is not one.")
+    if exists and not os.access(target, os.W_OK):
+        raise PermissionError(f"{os.fspath(path)!r} is read-only.")
+    partial = os.path.join(os.path.dirname(target), f".lassopath-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(partial, "xb") as file:
+            if exists:
+                copymode(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target)
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+    finally:
+        with suppress(OSError):
+            os.remove(partial)
+
+
+def load(path: str | os.PathLike[str], *, family: Family | None = None) -> Any:
+    """Read a fit that its ``save`` method wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+    family : Family, optional
+        The fit's family, if that or its link is a class of your own, which a file cannot hold.
+
+    Returns
+    -------
+    Fit or CVFit
+        Of the kind that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, damaged, of another kind, or in a newer format.
+    """
+    import json
+    from zipfile import ZipFile
+
+    name = repr(os.fspath(path))
+    with open(os.path.expanduser(path), "rb") as file:
+        if file.read(_NAME_OFFSET + len(_MANIFEST))[_NAME_OFFSET:] != _MANIFEST.encode():
+            raise ValueError(
+                f"{name} is not a fit that lassopath saved, or is truncated. To open one that R "
+                "saved, use lassopath.r.read_rds."
+            )
+        try:
+            with ZipFile(file) as archive:
+                manifest = json.loads(archive.read(_MANIFEST))
+                if (version := manifest["version"]) <= VERSION:
+                    # Reading a whole member first checks its CRC.
+                    decoder = Decoder(
+                        lambda member: np.load(io.BytesIO(archive.read(member))), family
+                    )
+                    return decoder.fit(manifest["fit"])
+        except (FamilyError, MemoryError):
+            raise
+        except Exception as error:  # each parser has its own, and damage can raise any of them
+            raise ValueError(
+                f"{name} is truncated or damaged ({type(error).__name__}: {error}). Copy or save "
+                "it again."
+            ) from error
+    raise ValueError(
+        f"{name} has the newer format version {version}, and this lassopath reads up to "
+        f"{VERSION}. Upgrade lassopath."
+    )

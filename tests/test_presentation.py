@@ -1,0 +1,139 @@
+from html.parser import HTMLParser
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from examples import simulate, simulate_table
+from matplotlib import pyplot
+from numpy.testing import assert_allclose, assert_array_equal
+
+import lassopath as lp
+from lassopath._present import progress
+from lassopath._present.tables import significant
+
+AWKWARD = ["<script>x</script>", r"$\nope$", "a & b", "two\nlines", "_hidden", "x" * 80]
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1.63076, 0.0123456], ["1.63100", "0.01235"]),
+        ([12345.6, 2], ["12350", "2"]),
+        ([0.5, 0], ["0.5", "0.0"]),
+        ([1e-13, 2.5e-15], ["1.000e-13", "2.500e-15"]),
+        ([np.inf], ["inf"]),
+    ],
+)
+def test_significant_digits(values, expected):
+    assert significant(values) == expected
+
+
+def test_path_table():
+    fit = lp.glmnet(*simulate(), relax=True, alpha=0.5)
+    heading, table = repr(fit).split("\n\n")
+    assert "family gaussian, relaxed elastic net (alpha 0.5)" in heading
+    assert fit.stop_reason in heading
+    names, *rows = table.splitlines()
+    assert names.split() == ["Df", "%Dev", "%Dev", "R", "Lambda"]
+    index, df, dev, refit_dev, lambdas = np.loadtxt(rows).T
+    assert_array_equal([index, df], [range(len(fit.df)), fit.df])
+    assert_allclose(dev, 100 * fit.dev_ratio, atol=0.005)
+    assert_allclose(refit_dev, 100 * fit.relaxed.dev_ratio, atol=0.005)
+    assert_allclose(lambdas, fit.lambda_, rtol=5e-4)
+
+
+def test_printout_names_factors_exclusions_and_the_modelled_class():
+    table, y = simulate_table()
+    text = repr(lp.glmnet(table, np.where(y > 0, "up", "down"), "binomial", exclude=["dose"]))
+    assert "probability of 'up', against 'down'" in text
+    assert "sum-to-zero group: 'base', 'site'" in text
+    assert "Excluded columns: 'dose'" in text
+    assert text.splitlines()[-1].split()[1:3] == ["5", "2"]  # columns, and groups
+
+
+def test_names_stay_text():
+    x, y = simulate()
+    fit = lp.glmnet(pd.DataFrame(x, columns=AWKWARD), y, exclude=[0])
+    full = lp.glmnet(pd.DataFrame(x, columns=AWKWARD), y)
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, _: tags.append(tag)
+    parser.handle_data = texts.append
+    parser.feed(fit._repr_html_() + full.coef_table(0)._repr_html_())
+    assert set(tags) == {"div", "table", "thead", "tbody", "tr", "th", "td"}
+    assert set(AWKWARD) <= set(texts)
+    assert len(repr(full.coef_table(0)).splitlines()) == 8
+    ax = full.plot(label=True)
+    ax.figure.canvas.draw()
+    assert {AWKWARD[0], AWKWARD[1], AWKWARD[4]} <= {text.get_text() for text in ax.texts}
+
+
+@pytest.mark.parametrize(
+    ("options", "positions"),
+    [
+        ({}, lambda fit: -np.log(fit.lambda_)),
+        ({"sign_lambda": 1}, lambda fit: np.log(fit.lambda_)),
+        ({"xvar": "norm"}, lambda fit: np.abs(fit.coef()[1:]).sum(axis=0)),
+        ({"xvar": "dev"}, lambda fit: fit.dev_ratio),
+    ],
+)
+def test_path_plot_draws_the_coefficients(options, positions):
+    fit = lp.glmnet(*simulate())
+    _, given = pyplot.subplots()
+    assert fit.plot(ax=given, linewidth=3, **options) is given
+    curves = given.lines[1:]
+    assert {tuple(line.get_ydata()) for line in curves} == set(map(tuple, fit.coef()[1:]))
+    assert_allclose(curves[0].get_xdata(), positions(fit))
+    assert curves[0].get_linewidth() == 3
+
+
+def test_plots_of_several_outputs():
+    fit = lp.glmnet(*simulate("multinomial"), "multinomial", nlambda=10, relax=True)
+    assert [ax.get_ylabel()[-1] for ax in fit.plot()] == ["a", "b", "c"]
+    largest = fit.plot(type_coef="2norm", gamma=0).lines[1].get_ydata()
+    assert_allclose(largest.max(), np.linalg.norm(fit.coef(gamma=0)[1:], axis=1).max())
+    with pytest.raises(ValueError, match="3 panels"):
+        fit.plot(ax=pyplot.gca())
+
+
+def test_thousands_of_curves_keep_their_labels_apart():
+    ax = lp.glmnet(*simulate(n=30, p=2000), alpha=0, nlambda=10).plot(label=True)
+    ax.figure.canvas.draw()
+    assert len(ax.lines[1:]) + len(ax.collections[0].get_segments()) == 2000
+    heights = [ax.transData.transform(text.get_position())[1] for text in ax.texts]
+    assert len(heights) == 20
+    assert min(abs(a - b) for a, b in combinations(heights, 2)) >= 8 * ax.figure.dpi / 72
+
+
+def test_plots_of_one_model_and_of_empty_models():
+    x, y = simulate()
+    assert len(lp.glmnet(x, y, lambda_=[9, 8]).plot(label=True).lines) == 1
+    assert len(lp.big_glm(x, y).plot("norm", label=True).texts) == 6
+    with pytest.raises(ValueError, match="no logarithm"):
+        lp.big_glm(x, y).plot()
+
+
+def test_progress_is_shown_on_request_only(capsys):
+    lp.glmnet(*simulate())
+    assert capsys.readouterr().err == ""
+    lp.glmnet(*simulate(), progress=True)
+    assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_progress_appears_by_itself_on_a_terminal_after_a_delay(monkeypatch, capsys, terminal):
+    now = 0.0
+    monkeypatch.setattr(progress, "monotonic", lambda: now)
+    monkeypatch.setattr(progress, "_is_interactive", lambda: terminal)
+    with progress.Progress(None, parts=2) as bar:
+        bar.reporter(0)(1.0)
+        assert capsys.readouterr().err == ""
+        now = 3.0
+        bar.reporter(1)(0.5)
+        assert ("75%" in capsys.readouterr().err) == terminal
