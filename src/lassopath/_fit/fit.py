@@ -512,7 +512,7 @@ class Fit:
             codes = groups.codes[path.support]
             n_groups = np.array([len(np.unique(codes[model.any(axis=0)])) for model in path.values])
         heading = self._heading()
-        if path.stop not in ("nlambda", "user"):
+        if path.stop not in ("nlambda", "user", "unknown"):
             heading.append(f"Ends early. {self.stop_reason}")
         refit_ratio = None if path.refit is None else path.refit.dev_ratio
         return path_table(heading, path.lambda_, self.df, path.dev_ratio, n_groups, refit_ratio)

@@ -21,6 +21,7 @@ STOP_REASONS = {
     "maxit": "The next lambda did not converge within maxit passes.",
     "saturated": "The fitted probabilities had all reached 0 or 1.",
     "maxp": "The next model has more variables than maxp, so it was not refitted.",
+    "unknown": "R's file does not say why the path ends here.",
 }
 
 
@@ -32,6 +33,8 @@ def describe_model(family: str | Family, settings: Settings) -> str:
         penalty = f"{'sparse-group' if groups.l1_share else 'group'} {penalty}"
     if 0 < alpha < 1:
         penalty += f" (alpha {alpha:g})"
+    elif alpha != alpha:
+        penalty += " (alpha unknown)"
     if settings.lambda_ is not None and not settings.lambda_.any():
         penalty = "no penalty"
     name = f"cox ({settings.cox_ties.capitalize()} ties)" if family == "cox" else family
