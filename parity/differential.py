@@ -58,7 +58,7 @@ def run(cases, with_cv):
 
 def show(problem):
     """Print the call, the verdict, and the first lambda at which each curve parts from R's."""
-    print(problem)
+    print(problems.describe(problem))
     judgement = judge(problem)
     print(judgement)
     if judgement.ours is None:

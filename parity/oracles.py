@@ -5,29 +5,18 @@ import dataclasses
 import numpy as np
 
 from lassopath.r import _bridge
+from lassopath.r._departures import cox_score_departure
 
 
 def reference(problem):
     """R's answer, with Cox columns centred and Cox folds scored as the model was fitted."""
     if problem.family != "cox":
         return problem.solve(_bridge)
-    problem = centred(problem)
+    problem = problem.centred()
     answer = problem.solve(_bridge)
-    if problem.cv is not None and _r_scores_another_model(problem, answer):
+    if cox_score_departure(problem):
         return rescore_cox(problem, answer)
     return answer
-
-
-def centred(problem):
-    x = problem.dense_x
-    return dataclasses.replace(problem, x=x - np.average(x, axis=0, weights=problem.weights))
-
-
-def _r_scores_another_model(problem, answer):
-    """R's deviance is always Breslow's, and its C ignores offsets and strata."""
-    if problem.cv.get("type_measure") == "C":
-        return "offset" in problem.options or problem.y.strata is not None
-    return problem.options.get("cox_ties") == "efron"
 
 
 def rescore_cox(problem, answer):

@@ -1,13 +1,12 @@
 """Seeded random problems that mix every option. A kind and a seed name a problem for good."""
 
-import dataclasses
 import zlib
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse, special, stats
 
 import lassopath as lp
+from lassopath.r._call import Call
 
 BUILT_IN = ("gaussian", "binomial", "poisson", "multinomial", "mgaussian", "cox")
 # Kind: the class in lassopath.families, and its arguments.
@@ -36,49 +35,9 @@ MEASURES = {
 }
 
 
-@dataclass(frozen=True)
-class Problem:
-    """The arguments of one call: `options` for the path, and `cv` as well to cross-validate."""
-
-    x: object
-    y: object
-    family: object = "gaussian"
-    options: dict = dataclasses.field(default_factory=dict)
-    cv: dict | None = None
-
-    def solve(self, package):
-        """The answer of `package`, which is lassopath or the bridge to R."""
-        if self.cv is None:
-            return package.glmnet(self.x, self.y, self.family, **self.options)
-        return package.cv_glmnet(self.x, self.y, self.family, **self.options, **self.cv)
-
-    def with_options(self, **options):
-        return dataclasses.replace(self, options=self.options | options)
-
-    def without_cv(self):
-        return dataclasses.replace(self, cv=None)
-
-    def rows(self, rows):
-        """The same call on these rows, in this order."""
-
-        def take(arguments):
-            per_row = arguments.keys() & {"weights", "offset", "foldid"}
-            return arguments | {name: arguments[name][rows] for name in per_row}
-
-        cv = None if self.cv is None else take(self.cv)
-        return Problem(self.x[rows], self.y[rows], self.family, take(self.options), cv)
-
-    @property
-    def dense_x(self):
-        return self.x.toarray() if sparse.issparse(self.x) else self.x
-
-    @property
-    def weights(self):
-        return self.options.get("weights", np.ones(self.x.shape[0]))
-
-    def __str__(self):
-        shown = {"x": self.x, "y": self.y, "family": self.family} | self.options | (self.cv or {})
-        return "\n".join(f"  {name} = {_brief(value)}" for name, value in shown.items())
+def describe(call):
+    shown = {"x": call.x, "y": call.y, "family": call.family} | call.options | (call.cv or {})
+    return "\n".join(f"  {name} = {_brief(value)}" for name, value in shown.items())
 
 
 def _brief(value):
@@ -106,7 +65,7 @@ def draw(kind, seed, *, is_sparse=False):
     options |= _limits(rng, scales) | _path_options(rng, kind, p, options)
     if is_sparse:
         x = sparse.csc_array(x).asformat(rng.choice(["csc", "csr"]))
-    return Problem(x, y, family_of(kind), options, _cv_options(rng, kind, n))
+    return Call(x, y, family_of(kind), options, _cv_options(rng, kind, n))
 
 
 def plain(kind, seed, n=150, p=8):
@@ -114,7 +73,7 @@ def plain(kind, seed, n=150, p=8):
     rng = np.random.default_rng([zlib.crc32(kind.encode()), seed])
     x = np.sqrt(0.7) * rng.normal(size=(n, p)) + np.sqrt(0.3) * rng.normal(size=(n, 1))
     signal = _signal(rng, x, 3 if kind in ("multinomial", "mgaussian") else 1)
-    return Problem(x, _response(rng, kind, signal), family_of(kind))
+    return Call(x, _response(rng, kind, signal), family_of(kind))
 
 
 def family_of(kind):

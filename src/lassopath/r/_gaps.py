@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._types import Floats
+from .._types import Floats, Mask
 
 # The largest gap that counts as R's digits. Counts and choices must be equal.
 TOLERANCES = {
@@ -14,6 +14,7 @@ TOLERANCES = {
     "npasses": 0.0,
     "lambda": 1e-10,
     "coefficients": 1e-8,
+    "refits": 1e-8,
     "dev_ratio": 1e-8,
     "nulldev": 1e-8,
     "foldid": 0.0,
@@ -24,11 +25,14 @@ TOLERANCES = {
     "index_1se": 0.0,
     "relaxed_choice": 1e-10,
 }
+CHOICE_GAPS = frozenset({"index_min", "index_1se", "relaxed_choice"})
+CV_GAPS = CHOICE_GAPS | {"cv_length", "cvm", "cvsd"}
 # On a path of one or two points R reports its stand-in for infinity, about 1e36, as first lambda.
 _STAND_IN = 1e25
 # A value below this share of its natural size is a difference of nearly equal numbers, and has
 # lost digits in R too. Its gap is measured against that share.
 _SMALL = 1e-4
+_SHORTFALL = 1e-3  # of the null deviance. We finish a relaxed refit that R leaves this far short
 
 
 def gaps(result: Any, reference: Any, x: Any) -> dict[str, float]:
@@ -42,7 +46,9 @@ def gaps(result: Any, reference: Any, x: Any) -> dict[str, float]:
         "npasses": abs(ours.npasses - theirs.npasses),
         "nulldev": _relative(ours.nulldev, theirs.nulldev),
     }
-    found |= {name: np.max(curve) for name, curve in curves(result, reference, x).items()}
+    found |= {
+        name: np.max(curve, initial=0) for name, curve in curves(result, reference, x).items()
+    }
     if ours is not result:
         found["cv_length"] = abs(len(result.cvm) - len(reference.cvm))
         found["index_min"] = abs(result.index_min - reference.index_min)
@@ -73,12 +79,25 @@ def curves(result: Any, reference: Any, x: Any) -> dict[str, Floats]:
         "coefficients": coefficient_gaps(ours, theirs, x),
         "dev_ratio": _relative(ours.dev_ratio[:m], theirs.dev_ratio[:m], _SMALL),
     }
+    # At lambda = 0 R stops short of the optimum, so there we only have to fit no worse.
+    is_exact = (theirs.lambda_[:m] == 0) & (ours.dev_ratio[:m] >= theirs.dev_ratio[:m] - 1e-12)
+    found["coefficients"][is_exact] = found["dev_ratio"][is_exact] = 0.0
+    if theirs.relaxed is not None:
+        found["refits"] = coefficient_gaps(ours.relaxed, theirs.relaxed, x)
+        found["refits"][finished_refits(ours, theirs)] = 0.0
     if ours is not result:
-        m = min(len(result.cvm), len(reference.cvm))
+        m = min(len(result.cvm), np.count_nonzero(reference.lambda_))
         found["cvm"] = _relative(result.cvm[:m], reference.cvm[:m])
         floor = _SMALL * np.abs(reference.cvm[:m])
         found["cvsd"] = _relative(result.cvsd[:m], reference.cvsd[:m], floor)
     return found
+
+
+def finished_refits(fit: Any, reference: Any) -> Mask:
+    """Per relaxed refit that both have, whether ours went on where R's stopped short."""
+    ours, theirs = fit.relaxed.dev_ratio, reference.relaxed.dev_ratio
+    m = min(len(ours), len(theirs))
+    return np.asarray(ours[:m] - theirs[:m] > _SHORTFALL)
 
 
 def coefficient_gaps(fit: Any, reference: Any, x: Any) -> Floats:
@@ -88,7 +107,8 @@ def coefficient_gaps(fit: Any, reference: Any, x: Any) -> Floats:
     is measured against the larger of itself and the largest coefficient on the path.
     """
     m = min(len(fit.lambda_), len(reference.lambda_))
-    scales = column_scales(x)[:, None]
+    deviations = column_moments(x)[1]
+    scales = np.where(deviations > 0, deviations, 1.0)[:, None]
     gap, size = np.zeros(m), np.zeros(m)
     for ours, theirs in zip(outputs(fit), outputs(reference), strict=True):
         used = np.union1d(ours.indices, theirs.indices)
@@ -113,14 +133,17 @@ def outputs(fit: Any) -> Iterator[Any]:
     return iter(fit.beta if isinstance(fit.beta, list) else [fit.beta])
 
 
-def column_scales(x: Any) -> Floats:
-    """Each column's standard deviation, or 1 for a constant column."""
-    if sparse.issparse(x):
-        x = sparse.csc_array(x, dtype=np.float64)
-        variance = np.maximum(x.power(2).mean(axis=0) - x.mean(axis=0) ** 2, 0.0)
-    else:
-        variance = np.var(x, axis=0, dtype=np.float64)
-    return np.where(variance > 0, np.sqrt(variance), 1.0)
+def column_moments(x: Any) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation, which is exactly 0 if the column is constant."""
+    if not sparse.issparse(x):
+        varies = (x != x[0]).any(axis=0)
+        return x.mean(axis=0, dtype=np.float64), varies * x.std(axis=0, dtype=np.float64)
+    x = sparse.csc_array(x, dtype=np.float64)
+    (n, p), counts, means = x.shape, np.diff(x.indptr), x.mean(axis=0)
+    columns = np.repeat(np.arange(p), counts)
+    squares = np.bincount(columns, (x.data - means[columns]) ** 2, p) + (n - counts) * means**2
+    varies = (x.max(axis=0) - x.min(axis=0)).toarray().ravel() > 0
+    return means, varies * np.sqrt(squares / n)
 
 
 def _relative(value: Any, reference: Any, floor: Any = 0.0) -> Any:

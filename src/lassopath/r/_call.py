@@ -1,0 +1,69 @@
+"""One call of `glmnet` or `cv_glmnet` on plain arrays, which either side can answer."""
+
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from .._types import Floats
+from ..exceptions import LassopathWarning
+
+_BY_ROW = ("weights", "offset", "foldid")
+
+
+@dataclass(frozen=True)
+class Call:
+    """`options` are those of the path. With `cv`, which can be empty, it is cross-validated."""
+
+    x: Any
+    y: Any
+    family: Any = "gaussian"
+    options: dict[str, Any] = field(default_factory=dict)
+    cv: dict[str, Any] | None = None
+
+    def solve(self, package: Any) -> Any:
+        """Return the answer of lassopath or of the bridge to R, without warnings."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", LassopathWarning)
+            if self.cv is None:
+                return package.glmnet(self.x, self.y, self.family, **self.options)
+            return package.cv_glmnet(self.x, self.y, self.family, **self.options, **self.cv)
+
+    @property
+    def weights(self) -> Floats:
+        weights: Floats = self.options.get("weights", np.ones(self.x.shape[0]))
+        return weights
+
+    @property
+    def dense_x(self) -> Floats:
+        return np.asarray(self.x.toarray() if sparse.issparse(self.x) else self.x, np.float64)
+
+    def with_options(self, **options: Any) -> Self:
+        return replace(self, options=self.options | options)
+
+    def with_folds(self, foldid: Any) -> Self:
+        kept = {k: v for k, v in (self.cv or {}).items() if k not in ("seed", "nfolds")}
+        return replace(self, cv=kept | {"foldid": foldid})
+
+    def without_cv(self) -> Self:
+        return replace(self, cv=None)
+
+    def centred(self) -> Self:
+        x = self.dense_x
+        return replace(self, x=x - np.average(x, axis=0, weights=self.weights))
+
+    def scaled(self, factors: Floats) -> Self:
+        """Return the same call with the columns multiplied by `factors`."""
+        x = self.x * factors
+        return replace(self, x=x.tocsc() if sparse.issparse(x) else x)
+
+    def rows(self, rows: Any) -> Self:
+        """Return the same call on these rows, in this order."""
+
+        def take(given: dict[str, Any]) -> dict[str, Any]:
+            return given | {name: given[name][rows] for name in _BY_ROW if name in given}
+
+        cv = None if self.cv is None else take(self.cv)
+        return replace(self, x=self.x[rows], y=self.y[rows], options=take(self.options), cv=cv)

@@ -1,0 +1,133 @@
+"""Which gaps between our answer and R's count, and whether rounding accounts for them."""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from .._types import Floats
+from ._call import Call
+from ._departures import Departure, departures
+from ._gaps import CV_GAPS, TOLERANCES, beyond, column_moments, gaps, outputs, path_of
+
+# A gap is put down to R only if R's gap to itself comes within this factor of it.
+_UNSTABLE_FACTOR = 100
+_TWIN_TOLERANCE = 0.01  # for fitted values, in standard deviations of the response
+
+
+@dataclass(frozen=True)
+class Referee:
+    """Holds the answers of `package` to those of `oracle`, which stands for R."""
+
+    package: Any
+    oracle: Callable[[Call], Any]
+    admitted: Container[Departure] | None = None  # None admits every deliberate difference
+
+    def failures(self, call: Call, ours: Any, theirs: Any) -> dict[str, float]:
+        """Return the gaps beyond tolerance that no deliberate difference explains."""
+        failed = beyond(gaps(ours, theirs, call.x))
+        for departure in departures(call, ours, theirs) if failed else ():
+            if self.admitted is None or departure in self.admitted:
+                failed = {name: gap for name, gap in failed.items() if name not in departure.gaps}
+        return failed
+
+    def twins_explain(self, call: Call, ours: Any, theirs: Any) -> bool:
+        """Tell whether each fit that lacks R's digits has twin columns and R's fitted values."""
+        failed, whole = self.failures(call, ours, theirs), call.without_cv()
+        if not failed.keys().isdisjoint(("foldid", "nulldev")):
+            return False
+        differs = []
+        if self.failures(whole, path_of(ours), path_of(theirs)):
+            differs.append(_twin_fits_agree(whole, path_of(ours), path_of(theirs)))
+        for fold in () if CV_GAPS.isdisjoint(failed) else np.unique(theirs.foldid):
+            part = whole.rows(theirs.foldid != fold)
+            answers = part.solve(self.package), self.oracle(part)
+            if self.failures(part, *answers):
+                differs.append(_twin_fits_agree(part, *answers))
+            if not all(differs):
+                break
+        return bool(differs) and all(differs)
+
+    def r_is_unstable(self, call: Call, ours: Any, theirs: Any, tries: int) -> bool:
+        """Tell whether R, given reordered rows or rescaled columns, strays as far as we do."""
+        unexplained = self.failures(call, ours, theirs)
+        if "foldid" in unexplained:
+            return False
+        if call.cv is not None:
+            call = call.with_folds(theirs.foldid)
+        rng = np.random.default_rng(0)
+        for attempt in range(tries):
+            other = self._equivalent_answer(call, rng, rescale=attempt % 2 == 1)
+            if not self.failures(call, ours, other):
+                return True
+            for name, gap in beyond(gaps(other, theirs, call.x)).items():
+                if TOLERANCES[name] == 0 or gap * _UNSTABLE_FACTOR >= unexplained.get(name, 0):
+                    unexplained.pop(name, None)
+            if not unexplained:
+                return True
+        return False
+
+    def _equivalent_answer(self, call: Call, rng: np.random.Generator, *, rescale: bool) -> Any:
+        """Return R's answer to the same problem written another way, translated back."""
+        n, p = call.x.shape
+        order, scales = rng.permutation(n), np.ones(p)
+        if rescale and call.options.get("standardize", True):
+            scales = rng.uniform(0.5, 2, p)
+        limits = call.options.keys() & {"lower_limits", "upper_limits"}
+        moved = call.with_options(**{name: call.options[name] / scales for name in limits})
+        answer = self.oracle(moved.rows(order).scaled(scales))
+        for fit in filter(None, (path_of(answer), path_of(answer).relaxed)):
+            for beta in outputs(fit):
+                beta.data *= scales[beta.indices]
+        if call.cv is not None:
+            answer.foldid = answer.foldid[np.argsort(order)]
+        return answer
+
+
+def has_twins(x: Any) -> bool:
+    """Tell whether two varying columns have correlation ±1, which makes the optimum ambiguous."""
+    means, deviations = column_moments(x)
+    varying = deviations > 0
+    directions = np.random.default_rng(0).normal(size=(2, x.shape[0]))
+    directions -= directions.mean(axis=1, keepdims=True)
+    # Twins project alike, up to sign, on any direction, so sorting makes them neighbours.
+    projected = (directions @ (x if sparse.issparse(x) else x - means))[:, varying]
+    sizes = np.abs(projected) / (deviations[varying] * np.sqrt(x.shape[0]))
+    steps = np.diff(sizes[:, np.argsort(sizes[0])])
+    return bool((np.abs(steps) < 1e-10).all(axis=0).any())
+
+
+def _twin_fits_agree(call: Call, ours: Any, theirs: Any) -> bool:
+    counted = call.weights > 0
+    if not has_twins(call.x[counted]):
+        return False
+    a, b = _fitted(call, ours), _fitted(call, theirs)
+    points = np.arange(max(a.shape[-1], b.shape[-1]))
+    gap = a.take(points, axis=-1, mode="clip") - b.take(points, axis=-1, mode="clip")
+    return bool(np.abs(gap[:, counted]).max() <= _TWIN_TOLERANCE * _spread(call, b))
+
+
+def _fitted(call: Call, fit: Any) -> Floats:
+    """Return K × n × path fitted values: means for the built-in families that have them, or η."""
+    eta: Floats = np.array([call.x @ beta.toarray() for beta in outputs(fit)])
+    if fit.a0 is None:
+        eta -= eta.mean(axis=1, keepdims=True)
+        return eta
+    eta += np.atleast_2d(fit.a0)[:, None, :]
+    if call.family == "multinomial":
+        return special.softmax(eta, axis=0)
+    if call.family == "binomial":
+        return special.expit(eta)
+    return np.exp(eta) if call.family == "poisson" else eta
+
+
+def _spread(call: Call, fitted: Floats) -> float:
+    """Return the standard deviation of the response, or of η where `_fitted` gives that."""
+    if call.family in ("binomial", "multinomial"):
+        shares = fitted[..., 0].mean(axis=1)
+        return float(np.sqrt(shares * (1 - shares)).min())
+    if call.family in ("gaussian", "mgaussian", "poisson"):
+        return float(np.std(call.y, axis=0).max())
+    return float(np.std(fitted[..., -1]))
