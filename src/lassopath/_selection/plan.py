@@ -71,7 +71,7 @@ def read_plan(
         raise ValueError("gamma applies only with relax=True.")
     gammas = _GAMMAS if gamma is None else _read_candidates(gamma, "gamma")
     gammas = gammas if settings.relax else ()
-    if keep := read_flag(keep, "keep"):
+    if kept := read_flag(keep, "keep"):
         n_lambdas = settings.nlambda if settings.lambda_ is None else len(settings.lambda_)
         n_models = n_lambdas * max(len(alphas), 1) * max(len(gammas), 1)
         require_memory(16 * response.y.size * n_models, "fit_preval", "Use keep=False.")
@@ -80,7 +80,7 @@ def read_plan(
         measure, read_flag(grouped, "grouped"), response.family == "cox", folds
     )
     adaptive = read_flag(adaptive, "adaptive")
-    return Plan(folds, measure, by_fraction, by_fold, keep, alphas, gammas, adaptive)
+    return Plan(folds, measure, by_fraction, by_fold, kept, alphas, gammas, adaptive)
 
 
 def _read_candidates(value: Any, argument: str) -> tuple[float, ...]:

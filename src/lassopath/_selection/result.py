@@ -224,7 +224,8 @@ class CVFit(Curve):
         return Choice(*point, gamma, position, self.alpha if self.alpha_curves else None)
 
     def _table(self) -> Table:
-        title = f"{len(np.unique(self.foldid))}-fold cross-validation of"
+        count = len(np.unique(self.foldid))  # R can leave the folds out of a saved result
+        title = f"{count}-fold cross-validation of" if count else "Cross-validation of"
         heading = self.glmnet_fit._heading(f"{title} {'an adaptive' if self.adaptive else 'a'} fit")
         return cv_table(heading, self.name, self._choice("min"), self._choice("1se"))
 

@@ -93,7 +93,7 @@ def run_trials(
         results += workers.map(folds)
     scored = results[len(wholes) :]
     return [
-        _summarise(workers, candidate.settings, *results[k], scored[k * count : (k + 1) * count])
+        _summarise(workers, candidate.settings, results[k], scored[k * count : (k + 1) * count])
         for k, candidate in enumerate(candidates)
     ]
 
@@ -130,11 +130,11 @@ def _try_fold(
 def _summarise(
     workers: Workers,
     settings: Settings,
-    path: Path,
-    notes: list[Note],
+    whole: tuple[Path, list[Note]],
     results: list[_FoldResult],
 ) -> Trial:
     plan, response = workers.study.plan, workers.study.problem.response
+    path, notes = whole
     by_fold = plan.grouped or response.survival is not None
     with np.errstate(all="ignore"):
         tally = merge([result.tally for result in results])
@@ -148,7 +148,8 @@ def _summarise(
     if plan.keep:
         preval = np.empty((len(plan.folds.codes), len(response.y), len(cvm)))
         for rows, result in zip(workers.study.rows, results, strict=True):
-            preval[rows] = np.transpose(result.held_out)
+            assert result.held_out is not None
+            preval[rows] = result.held_out.T
         if response.family not in ("multinomial", "mgaussian"):
             preval = preval[:, 0]
     nzero = _count_nonzero(path, response.family == "multinomial", settings)
@@ -167,8 +168,9 @@ def _summarise(
 def _count_nonzero(path: Path, by_class: bool, settings: Settings) -> Indices:
     """Count variables; where each class has its own, take the median class, as R does."""
     if by_class and settings.type_multinomial == "ungrouped":
-        return np.ceil(np.median(np.count_nonzero(path.values, axis=2), axis=1)).astype(np.intp)
-    counts: Indices = path.values.any(axis=1).sum(axis=1)
+        counts: Indices = np.ceil(np.median((path.values != 0).sum(axis=2), axis=1)).astype(np.intp)
+    else:
+        counts = path.values.any(axis=1).sum(axis=1)
     return counts
 
 

@@ -1,0 +1,68 @@
+"""Every measure of a family, on test data."""
+
+from typing import Any
+
+import numpy as np
+
+from .._selection.measures import glmnet_measures
+from .._selection.scores import mean_scores
+from ..families import Family
+from .cox import read_ties, total_deviances
+from .predictions import read_predictions
+
+_BLOCK = 2**17  # linear predictors scored at once, so that the work arrays stay in cache
+
+
+def assess_glmnet(
+    fit: Any,
+    newx: Any = None,
+    newy: Any = None,
+    *,
+    weights: Any = None,
+    family: str | Family | None = None,
+    cox_ties: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Score a fit, or predictions, by every measure of its family.
+
+    Parameters
+    ----------
+    fit : Fit, CVFit or array_like
+        A fit, or linear predictors as its ``predict`` or ``fit_preval`` gives them.
+    newx : array_like, sparse matrix or table
+        With a fit, the rows to predict.
+    newy : array_like or Surv
+        Their response. Classes are coded as the fit coded them.
+    weights : array_like, optional
+        The weights of those rows.
+    family : str or Family, default "gaussian"
+        With predictions, their family.
+    cox_ties : {"breslow", "efron"}, optional
+        The rule for the Cox deviance; by default the fit's, or Breslow's.
+    **options
+        ``s``, ``gamma`` and ``newoffset``, as for the fit's ``predict``.
+
+    Returns
+    -------
+    dict
+        For each of `glmnet_measures`, a float, or an array with a value for each model. They
+        are means over rows, as in `cv_glmnet`, but the Cox deviance is a total, with the weights
+        scaled to mean 1. An AUC or a C-index without any pair to compare is NaN.
+    """
+    given = read_predictions(fit, newx, newy, family, weights, options, "gaussian")
+    eta, _, response, fit = given
+    if cox_ties is not None and response.survival is None:
+        raise ValueError("cox_ties applies only to the family 'cox'. Leave it out.")
+    if response.survival is not None:
+        ties = read_ties(cox_ties or ("breslow" if fit is None else fit.settings.cox_ties))
+        return {
+            "deviance": given.by_model(total_deviances(response, eta[:, 0], ties, True)),
+            "C": given.by_model(mean_scores("C", response, eta)),
+        }
+    scores = {measure: np.empty(len(eta)) for measure in glmnet_measures(response.family)}
+    step = max(_BLOCK // eta[0].size, 1)
+    for start in range(0, len(eta), step):
+        block = np.ascontiguousarray(eta[start : start + step])
+        for measure, values in scores.items():
+            values[start : start + step] = mean_scores(measure, response, block)
+    return {measure: given.by_model(values) for measure, values in scores.items()}

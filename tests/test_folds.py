@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
+
+import lassopath as lp
+from lassopath._input.response import read_response
+from lassopath._selection.folds import assign_folds
+
+pytestmark = pytest.mark.filterwarnings("ignore::lassopath.exceptions.DataWarning")
+
+
+def labels(y, family="gaussian", weights=None, **options):
+    response = read_response(y, family, len(y), weights=weights)
+    folds = assign_folds(np.zeros((len(y), 1)), response, **options)
+    return folds.labels[folds.codes]
+
+
+def r_draw(n, count, seed):
+    """R's set.seed and sample, on NumPy's Mersenne Twister."""
+    words = [seed % 2**32]
+    for _ in range(675):
+        words.append((69069 * words[-1] + 1) % 2**32)
+    bits = np.random.MT19937()
+    bits.state = {"bit_generator": "MT19937", "state": {"key": words[52:], "pos": 624}}
+    pool, drawn = [k % count + 1 for k in range(n)], []
+    for m in range(n, 0, -1):
+        width, index = (m - 1).bit_length(), m
+        while index >= m:
+            index = 0
+            for _ in range(width // 16 + 1):
+                index = index << 16 | bits.random_raw() >> 16
+            index &= (1 << width) - 1
+        drawn.append(pool[index])
+        pool[index] = pool[m - 1]
+    return drawn
+
+
+def test_a_seed_draws_the_folds_that_r_prints():
+    assert labels(np.arange(10), nfolds=3, seed=1).tolist() == [3, 1, 1, 1, 2, 2, 3, 1, 3, 2]
+    expected = [7, 5, 1, 10, 4, 2, 10, 8, 8, 7, 6, 9, 9, 6, 4, 5, 2, 3, 3, 1]
+    assert labels(np.arange(20), seed=42).tolist() == expected
+
+
+@pytest.mark.parametrize(("n", "seed"), [(7, 0), (1000, -7), (33000, 2**31 - 1)])
+def test_the_draw_follows_r_for_any_size_and_seed(n, seed):
+    assert labels(np.arange(n), nfolds=7, seed=seed).tolist() == r_draw(n, 7, seed)
+
+
+def test_other_sources_of_randomness():
+    y = np.arange(103)
+    first, second = (labels(y, seed=np.random.default_rng(3)) for _ in range(2))
+    assert (first == second).all()
+    assert set(np.bincount(first)[1:]) == {10, 11}
+    assert (labels(y) != labels(y)).any()
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "cox"])
+def test_folds_are_stratified_only_when_a_draw_strands_a_rare_kind(family):
+    rare = np.arange(12) < 2
+    y = lp.Surv(np.arange(12), rare) if family == "cox" else rare.astype(int)
+    redrawn = 0
+    for seed in range(20):
+        plain, ours = r_draw(12, 3, seed), labels(y, family, nfolds=3, seed=seed)
+        assert ours[0] != ours[1] and np.bincount(ours).tolist() == [0, 4, 4, 4]
+        assert (ours.tolist() == plain) == (plain[0] != plain[1])
+        redrawn += plain[0] == plain[1]
+    assert redrawn
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2], [10, -3, 7], ["b", "c", "a"], [0.5, 1.5, 1.0]])
+def test_any_labels_are_kept(names):
+    assert labels(np.arange(9), foldid=names * 3).tolist() == names * 3
+
+
+def test_splitters_and_their_splits():
+    y = np.arange(12) % 3
+    assert labels(y, foldid=KFold(3)).tolist() == [1] * 4 + [2] * 4 + [3] * 4
+    by_class = labels(y, "multinomial", foldid=StratifiedKFold(4, shuffle=True, random_state=0))
+    assert all(sorted(y[by_class == fold]) == [0, 1, 2] for fold in (1, 2, 3, 4))
+    by_group = labels(y, foldid=GroupKFold(3).split(y, groups=y))
+    assert len(set(zip(y, by_group, strict=True))) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"nfolds": 2}, "nfolds must be at least 3"),
+        ({"nfolds": 13}, "only 12 rows"),
+        ({"seed": 1.5}, "seed must be a whole number"),
+        ({"seed": "a"}, "seed must be an integer"),
+        ({"foldid": [1, 2] * 6}, "at least 3 folds"),
+        ({"foldid": [1, 2, 3]}, "foldid has 3 rows"),
+        ({"foldid": [1, 2, 3, np.nan] * 3}, "missing value at row 3"),
+        ({"foldid": ShuffleSplit(9, test_size=4, random_state=0)}, "twice"),
+        ({"foldid": TimeSeriesSplit(3)}, "Split 1 of foldid does not divide"),
+        ({"foldid": [1, 2, 3] * 4, "weights": [1, 0, 0] * 4}, "Fold 1 holds every row with a pos"),
+    ],
+)
+def test_bad_folds_are_refused(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        labels(np.arange(12), **options)
+
+
+def test_a_stranded_class_is_named():
+    y = np.where(np.isin(np.arange(12), [8, 11]), "case", "control")
+    with pytest.raises(ValueError, match="Fold 3 holds every row with class 'case'"):
+        labels(y, "binomial", foldid=[1, 2, 3] * 4)
+    with pytest.raises(ValueError, match="Row 8 is the only one with class 'case'"):
+        labels(y[:11], "binomial")
