@@ -58,7 +58,7 @@ def read_predictions(
         refuse_option("type", ["s", "gamma", "newoffset", "exact"])
     if newx is None:
         raise TypeError("newx is missing. Give the rows at which the fit is to be assessed.")
-    if options.get("exact") and fit.has_weights:
+    if options.get("exact") and fit.has_weights and "weights" not in options:
         raise ValueError(
             "exact=True needs the training weights, and here weights are those of the new rows. "
             "Pass the result of predict(newx, s, exact=True, ...) and family instead of the fit."
