@@ -9,7 +9,7 @@ import traceback
 from dataclasses import dataclass
 
 import lassopath as lp
-from lassopath.r import _bridge, _departures
+from lassopath.r import _bridge, _departures, _gaps
 from lassopath.r._referee import Referee
 from parity import oracles
 
@@ -24,6 +24,7 @@ class Verdict(enum.Enum):
     SAME = "same digits"
     TWINS = "twin columns"
     UNSTABLE = "R differs from itself"
+    GROUP_LIMITS = "R misses the optimum"
     R_REFUSES = "R refuses"
     DIFFERENT = "DIFFERENT"
     ERROR = "ERROR"
@@ -58,6 +59,8 @@ def judge(problem, package=lp):
             return Judgement(Verdict.R_REFUSES, str(refusal))
         if not (failed := referee.failures(problem, ours, theirs)):
             verdict = Verdict.SAME
+        elif _has_exact_group_limits(problem, package, ours, theirs, failed):
+            verdict = Verdict.GROUP_LIMITS
         elif referee.twins_explain(problem, ours, theirs):
             verdict = Verdict.TWINS
         elif referee.r_is_unstable(problem, ours, theirs, TRIES):
@@ -67,6 +70,17 @@ def judge(problem, package=lp):
     except Exception:  # One failure must not end a run of thousands.
         return Judgement(Verdict.ERROR, traceback.format_exc(), None, theirs)
     return Judgement(verdict, failed, ours, theirs)
+
+
+def _has_exact_group_limits(problem, package, ours, theirs, failed):
+    """Whether this is the case that R solves inexactly, and our steps lead to the optimum."""
+    departure = _departures.GROUP_LIMITS
+    if departure not in _departures.departures(problem, ours, theirs):
+        return False
+    lambdas = _gaps.path_of(ours).lambda_
+    tight = problem.without_cv().with_options(lambda_=lambdas[1 :: len(lambdas) // 3 + 1])
+    fit = tight.with_options(thresh=1e-16, maxit=10**7).solve(package)
+    return failed.keys() <= departure.gaps and oracles.group_violation(problem, fit) < 1e-6
 
 
 def tightened(problem):

@@ -3,6 +3,7 @@
 import dataclasses
 
 import numpy as np
+from scipy import special
 
 from lassopath.r import _bridge
 from lassopath.r._departures import cox_score_departure
@@ -96,3 +97,40 @@ def concordance(problem, eta):
     agreement = (1 + np.sign(eta[events, None] - eta)) / 2
     with np.errstate(invalid="ignore"):
         return np.tensordot(pairs, agreement) / pairs.sum()
+
+
+def group_violation(problem, fit):
+    """The largest KKT violation of a grouped path within limits, over a bound on the gradients."""
+    options, x, y = problem.options, problem.dense_x, problem.y
+    w, offset = problem.weights, options.get("offset", 0.0)
+    beta = np.array([output.toarray() for output in fit.beta]).T  # path × p × K
+    eta = x @ beta + fit.a0.T[:, None] + offset
+    if problem.family == "multinomial":
+        counts = y if y.ndim == 2 else y[:, None] == np.unique(y)
+        w = w * counts.sum(axis=1)
+        residuals = counts / counts.sum(axis=1, keepdims=True) - special.softmax(eta, axis=2)
+    else:
+        residuals = y - eta
+    w = w / w.sum()
+
+    def deviations(values):
+        return np.sqrt(w @ (values - w @ values) ** 2)
+
+    y_scales = deviations(y - offset) if options.get("standardize_response") else 1.0
+    factors = np.array(options.get("penalty_factor", np.ones(x.shape[1])))
+    factors[options.get("exclude", [])] = np.inf
+    used = np.isfinite(factors) & (np.ptp(x, axis=0) > 0)
+    factors[np.isinf(factors)] = 1
+    scales = np.where(used & options.get("standardize", True), deviations(x), 1.0)[:, None]
+    gradient = (x - options.get("intercept", True) * w @ x).T * w @ residuals / scales / y_scales
+
+    b, alpha = beta * scales / y_scales, options.get("alpha", 1.0)
+    penalty = np.multiply.outer(fit.lambda_, factors / factors.mean())[..., None]
+    norms = np.linalg.norm(b, axis=2, keepdims=True)
+    pull = gradient - penalty * (alpha * b / np.where(norms > 0, norms, 1) + (1 - alpha) * b)
+    for name, sign in (("lower_limits", -1), ("upper_limits", 1)):
+        limit = np.reshape(options.get(name, sign * np.inf), (-1, 1))
+        pull[np.isclose(beta, limit, rtol=1e-10, atol=0) & (sign * pull > 0)] = 0
+    excess = np.linalg.norm(pull, axis=2, keepdims=True) - alpha * penalty * (norms == 0)
+    largest = np.sqrt(w @ (residuals[0] / y_scales) ** 2).max() * (deviations(x) / scales.T).max()
+    return excess[:, used].max() / largest

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
+from .._input.arrays import is_sparse
 from .._types import Floats
 from ..exceptions import LassopathWarning
 
@@ -38,7 +38,7 @@ class Call:
 
     @property
     def dense_x(self) -> Floats:
-        return np.asarray(self.x.toarray() if sparse.issparse(self.x) else self.x, np.float64)
+        return np.asarray(self.x.toarray() if is_sparse(self.x) else self.x, np.float64)
 
     def with_options(self, **options: Any) -> Self:
         return replace(self, options=self.options | options)
@@ -57,7 +57,7 @@ class Call:
     def scaled(self, factors: Floats) -> Self:
         """Return the same call with the columns multiplied by `factors`."""
         x = self.x * factors
-        return replace(self, x=x.tocsc() if sparse.issparse(x) else x)
+        return replace(self, x=x.tocsc() if is_sparse(x) else x)
 
     def rows(self, rows: Any) -> Self:
         """Return the same call on these rows, in this order."""

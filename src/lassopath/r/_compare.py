@@ -186,7 +186,7 @@ def _read_call(x: Any, y: Any, family: Any, cv: bool | None, options: dict[str, 
     for name, default in _ONLY_OURS.items():
         if not np.array_equal(given.pop(name, default), default):
             raise TypeError(f"R's glmnet has no counterpart of this {name}. Leave it out.")
-    if np.ndim(given.get("alpha")):
+    if np.ndim(given.get("alpha", 1)):
         raise TypeError("R's glmnet takes one alpha. Compare one value at a time.")
     of_cv = {name: given.pop(name) for name in CV_OPTIONS if name in given}
     if of_cv and cv is not None and not cv:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from .._input.arrays import is_sparse
 from .._types import Mask
 from ._call import Call
 from ._gaps import CHOICE_GAPS, CV_GAPS, column_moments, finished_refits, path_of
@@ -54,6 +54,11 @@ CONCORDANCE = Departure(
 INFINITE_LOSS = Departure(
     CV_GAPS, "R leaves infinite held-out losses out of its means. We count them."
 )
+GROUP_LIMITS = Departure(
+    _OF_LENGTH | CV_GAPS | {"coefficients", "refits", "dev_ratio"},
+    "When a limit binds on one output of a group, R's step misses the optimum for the others, at "
+    "any threshold. Ours is exact, so the coefficients and curves are not compared.",
+)
 FINISHED_REFITS = Departure(
     frozenset({"relaxed_choice"}),
     "Some of R's relaxed refits stop more than 0.1% of the null deviance short. We finish those.",
@@ -65,7 +70,9 @@ def departures(call: Call, ours: Any, theirs: Any) -> Iterator[Departure]:
     options, family = call.options, call.family
     fit, reference = path_of(ours), path_of(theirs)
     surplus = len(fit.lambda_) - len(reference.lambda_)
-    limits = (options.get(name, 1.0) for name in ("lower_limits", "upper_limits"))
+    limits = [options[name] for name in ("lower_limits", "upper_limits") if name in options]
+    if limits and (family == "mgaussian" or options.get("type_multinomial") == "grouped"):
+        yield GROUP_LIMITS
     if not isinstance(family, str):
         if surplus < 0 and fit.path.stop in ("dfmax", "pmax"):
             yield CAPS
@@ -101,6 +108,6 @@ def columns_r_drops(call: Call) -> Mask:
     dropped: Mask = (deviations == 0) & (means != 0) & (not call.options.get("intercept", True))
     if not isinstance(call.family, str):
         dropped |= (deviations > 0) & (deviations**2 < _LEAST_VARIANCE)
-    if sparse.issparse(call.x):
+    if is_sparse(call.x):
         dropped |= (deviations > 0) & (np.abs(means) > _LARGEST_SPARSE_MEAN * deviations)
     return dropped

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._input.arrays import is_sparse
 from .._types import Floats, Mask
 
 # The largest gap that counts as R's digits. Counts and choices must be equal.
@@ -86,7 +87,7 @@ def curves(result: Any, reference: Any, x: Any) -> dict[str, Floats]:
         found["refits"] = coefficient_gaps(ours.relaxed, theirs.relaxed, x)
         found["refits"][finished_refits(ours, theirs)] = 0.0
     if ours is not result:
-        m = min(len(result.cvm), np.count_nonzero(reference.lambda_))
+        m = min(len(result.cvm), int(np.count_nonzero(reference.lambda_)))
         found["cvm"] = _relative(result.cvm[:m], reference.cvm[:m])
         floor = _SMALL * np.abs(reference.cvm[:m])
         found["cvsd"] = _relative(result.cvsd[:m], reference.cvsd[:m], floor)
@@ -135,7 +136,7 @@ def outputs(fit: Any) -> Iterator[Any]:
 
 def column_moments(x: Any) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation, which is exactly 0 if the column is constant."""
-    if not sparse.issparse(x):
+    if not is_sparse(x):
         varies = (x != x[0]).any(axis=0)
         return x.mean(axis=0, dtype=np.float64), varies * x.std(axis=0, dtype=np.float64)
     x = sparse.csc_array(x, dtype=np.float64)

@@ -95,6 +95,8 @@ def parse(path: str | PathLike[str]) -> Node:
         parsed = parse_data(content, extension=".rds")
     except Exception as error:  # rdata passes on whatever a damaged file sets off
         raise ValueError(
-            f"{str(path)!r} is not a complete file from R's saveRDS ({error!r})."
+            f"{str(path)!r} cannot be parsed. It is damaged, does not come from R's saveRDS, or "
+            "holds R functions, as a fit with a family object does. read_rds opens glmnet and "
+            "cv.glmnet fits of the six built-in families."
         ) from error
     return Node(parsed.object, parsed.extra.encoding or "utf-8")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
+from .._input.arrays import is_sparse
 from .._types import Floats
 from ._call import Call
 from ._departures import Departure, departures
@@ -93,7 +94,7 @@ def has_twins(x: Any) -> bool:
     directions = np.random.default_rng(0).normal(size=(2, x.shape[0]))
     directions -= directions.mean(axis=1, keepdims=True)
     # Twins project alike, up to sign, on any direction, so sorting makes them neighbours.
-    projected = (directions @ (x if sparse.issparse(x) else x - means))[:, varying]
+    projected = (directions @ (x if is_sparse(x) else x - means))[:, varying]
     sizes = np.abs(projected) / (deviations[varying] * np.sqrt(x.shape[0]))
     steps = np.diff(sizes[:, np.argsort(sizes[0])])
     return bool((np.abs(steps) < 1e-10).all(axis=0).any())

@@ -1,6 +1,7 @@
 """Fits that R saved, as our own."""
 
 import math
+import re
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -28,6 +29,7 @@ _FAMILY_OF_CLASS = {
 }
 # R reports a path cut short at its k-th point by the code -k, less one of these.
 _STOP_OF_CODE = {0: "maxit", 10_000: "pmax", 20_000: "saturated"}
+_WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 
 
 def read_rds(path: str | PathLike[str]) -> Fit | CVFit:
@@ -45,7 +47,8 @@ def read_rds(path: str | PathLike[str]) -> Fit | CVFit:
     Returns
     -------
     Fit or CVFit
-        Class labels are strings, as in R. `foldid` is empty unless R ran with ``keep=TRUE``.
+        Class labels are integers or booleans if they all read as such, and otherwise strings.
+        `foldid` is empty unless R ran with ``keep=TRUE``.
 
     Raises
     ------
@@ -215,7 +218,12 @@ def _read_classes(saved: Node, family: str) -> Any:
     if family not in ("binomial", "multinomial"):
         return None
     names = saved["classnames"].strings() if "classnames" in saved.fields else []
-    return np.array(names or range(max(len(_outputs(saved)), 2)))
+    # R turns every label into text. Whole numbers and truth values get their type back.
+    if set(names) == {"FALSE", "TRUE"}:
+        return np.array(names) == "TRUE"
+    if all(_WHOLE_NUMBER.fullmatch(name) for name in names):
+        return np.array([*map(int, names)] or range(max(len(_outputs(saved)), 2)))
+    return np.array(names)
 
 
 def _read_cv(saved: Node) -> CVFit:

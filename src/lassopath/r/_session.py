@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._input.arrays import is_sparse
+
 _INSTALL = (
     "Install R, run install.packages('glmnet') in it, and run: pip install 'lassopath[r]'. "
     "From conda-forge, one command does all three: conda install -c conda-forge rpy2 r-glmnet"
@@ -60,7 +62,7 @@ def to_r(value: Any) -> Any:
         return result
     if callable(value):
         return r.rternalize(lambda *values: to_r(value(*map(from_r, values))))
-    if sparse.issparse(value):
+    if is_sparse(value):
         columns: Any = value.tocsc()
         return evaluate(
             """function(i, p, x, dims)
@@ -73,7 +75,7 @@ def to_r(value: Any) -> Any:
     if array.dtype.kind == "b" and array.ndim == 0:
         return r.BoolSexpVector([bool(array)])
     flat = np.ravel(array.astype(np.float64, copy=False), order="F")
-    result = r.FloatSexpVector.from_memoryview(memoryview(flat))
+    result = r.FloatSexpVector.from_memoryview(flat.data)
     if array.ndim > 1:
         result.do_slot_assign("dim", r.IntSexpVector(array.shape))
     return result

@@ -1,0 +1,68 @@
+"""Run lines of R as a user would type them, and compare values with ours."""
+
+import numpy as np
+from scipy import sparse
+
+from lassopath.r import _gaps
+from lassopath.r._records import CVRecord, PathRecord
+from lassopath.r._session import call
+
+_RUN = """function(code, values) {
+    list2env(values, globalenv())
+    suppressWarnings(eval(parse(text = code), globalenv()))
+}"""
+
+
+def r(code, **values):
+    """Assign the values in R's workspace, run the code there, and return its last value."""
+    return call(_RUN, code, values)
+
+
+def example(name):
+    """x and y of one of glmnet's example data sets, which are left in R under the same names."""
+    r("data(list = name, package = 'glmnet'); x <- get(name)$x; y <- get(name)$y", name=name)
+    return r("x"), r("drop(y)")
+
+
+def coefficients(code):
+    """R's `coef` in our layout: rows, then outputs if there are several, then values of s."""
+    value = r(code)
+    if isinstance(value, dict):
+        value = np.stack([output.toarray() for output in value.values()], axis=1)
+    return value.toarray() if sparse.issparse(value) else value
+
+
+def assert_close(ours, theirs, tolerance=1e-8):
+    """Equal to within `tolerance` of the largest value. R's axes of length 1 do not count."""
+    ours, theirs = np.squeeze(ours), np.squeeze(theirs)
+    assert ours.shape == theirs.shape
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * np.max(np.abs(theirs)))
+
+
+def assert_same_result(ours, code, x):
+    """The path or cross-validation that the R code gives has our digits."""
+    fields = r(code)
+    theirs = (CVRecord if "cvm" in fields else PathRecord).read(fields)
+    assert not _gaps.beyond(_gaps.gaps(ours, theirs, x))
+
+
+def _table_rows(text):
+    """The numbers of each row of a printed table, without its row label."""
+    rows = []
+    for line in text.splitlines():
+        try:
+            numbers = [float(word) for word in line.split()[1:]]
+        except ValueError:
+            continue
+        if len(numbers) >= 3:
+            rows.append(numbers)
+    return np.array(rows)
+
+
+def assert_same_table(ours, name, positions=()):
+    """R prints our numbers for its object of this name, but counts the `positions` from 1."""
+    lines = r(f"shown <- {name}; shown$call <- quote(f()); capture.output(print(shown))")
+    rows = _table_rows(str(ours))
+    rows[:, list(positions)] += 1
+    for column, theirs in zip(rows.T, _table_rows("\n".join(lines)).T, strict=True):
+        assert_close(column, theirs, 6e-5)  # R rounds a column to five digits of its largest value
