@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -21,13 +21,17 @@ _TOP_TICKS = 9
 _MAX_LEGEND = 12
 
 
-class Curve(NamedTuple):
+class Curve(Protocol):
     """The cross-validated measure along a path."""
 
-    lambda_: Floats
-    cvm: Floats
-    cvsd: Floats
-    nzero: Indices
+    @property
+    def lambda_(self) -> Floats: ...
+    @property
+    def cvm(self) -> Floats: ...
+    @property
+    def cvsd(self) -> Floats: ...
+    @property
+    def nzero(self) -> Indices: ...
 
 
 def plain(text: object) -> str:
