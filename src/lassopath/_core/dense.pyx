@@ -42,14 +42,14 @@ cdef class DenseDesign(Design):
 
     def __init__(self, Matrix x, rows, weights, scaling, Index outputs, sketch, Watch watch):
         """`sketch` is a Sketch of x, None, or False to copy nothing but the strong set."""
-        Design.__init__(self, weights, len(scaling.columns), outputs, watch)
-        self.arrays += [rows, scaling]
+        Design.__init__(self, weights, scaling, outputs, watch)
+        self.arrays.append(rows)
         self.x = x
         self.rows = Rows(<const Index*>address(rows), self.n)
         self.columns = <const Index*>address(scaling.columns)
         self.center = <In>address(scaling.center)
         self.scale = <In>address(scaling.multiplier)
-        memcpy(self.gain, address(scaling.norm), self.p * sizeof(double))
+        memcpy(self.gain, self.norm, self.p * sizeof(double))
         self.stride = (self.n + 7) & ~7
         if self.stride % 512 == 0:  # columns 4 KiB apart would evict one another
             self.stride += 8
@@ -65,7 +65,7 @@ cdef class DenseDesign(Design):
             ones[i], self.inverse_weights[i] = 1, 1 / self.weights[i]
         self.held[0] = ones
 
-        self.in_place = sketch is False
+        self.in_place, self.is_euclidean = sketch is False, True
         self.spare = self.p // (256 if self.in_place else 32)
         if sketch:
             self.use_sketch(sketch)
@@ -374,7 +374,7 @@ cdef class DenseModel(RowModel):
         if not same_weights:
             while i < self.n and q[i] == q[0]:
                 i += 1
-            self.varying = NULL if i == self.n else q
+            self.varying = <In>NULL if i == self.n else q
             self.level = q[0] if i == self.n else 1
 
     cdef void close(self) noexcept nogil:
@@ -405,6 +405,12 @@ cdef class DenseModel(RowModel):
         for k in range(self.width):
             self.change[k] = -change[k] * self.level
         self.pending = self.held[slot]
+
+    cdef int block_gradient(self, Index first, Index size, double* out) except -1 nogil:
+        self.close()
+        return self.design.correlate(
+            out - first * self.width, self.design.ascending + first, size, self.residual, self.width
+        )
 
     cdef double curvature(self, Index slot) noexcept nogil:
         if slot == 0:

@@ -20,10 +20,11 @@ cdef class Design:
     cdef readonly Index n, p
     cdef Index outputs, size
     cdef In weights
+    cdef In norm  # √Σ w·z², by position
     cdef Index* ascending
     cdef double* gain
     cdef double* blur
-    cdef bint is_sketched
+    cdef bint is_sketched, is_euclidean
     cdef double visit_cost, pair_cost, lookup_cost  # a held column, a Gram entry, a lone gradient
 
     cdef int hold(self, const Index* positions, Index size) except -1 nogil

@@ -8,12 +8,12 @@ from lassopath._core.runtime cimport address
 
 
 cdef class Design:
-    def __init__(self, weights, Index p, Index outputs, Watch watch):
-        cdef Index slot
+    def __init__(self, weights, scaling, Index outputs, Watch watch):
+        cdef Index slot, p = len(scaling.columns)
         self.arena = Arena()
         self.watch = watch
-        self.arrays = [weights]
-        self.weights = <In>address(weights)
+        self.arrays = [weights, scaling]
+        self.weights, self.norm = <In>address(weights), <In>address(scaling.norm)
         self.n, self.p, self.outputs, self.size = len(weights), p, outputs, 1
         self.gain = self.arena.doubles(p)
         self.blur = self.arena.doubles(p)

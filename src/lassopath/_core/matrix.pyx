@@ -5,7 +5,7 @@ from libc.string cimport memset
 import numpy as np
 
 from lassopath._core.kernels cimport kernel
-from lassopath._core.runtime cimport address
+from lassopath._core.runtime cimport Arena, address
 from lassopath._core.table cimport FLOAT32, FLOAT64, INT8, Line
 
 cdef enum:
@@ -26,6 +26,23 @@ cdef class Matrix:
         self.row_stride = <Index>array.strides[0] // self.item
         self.column_stride = <Index>array.strides[1] // self.item
         self.by_rows = self.column_stride == 1 and self.p >= 16
+
+    def take(self, rows, columns):
+        """The transpose of x[rows, columns] in float64, where None stands for all rows."""
+        cdef Index c, width = len(columns), count = self.n if rows is None else len(rows)
+        cdef Arena arena = Arena()
+        cdef Watch watch = Watch()
+        result = np.empty((width, count))
+        cdef double* start = <double*>address(result)
+        cdef double** out = <double**>arena.take(width * sizeof(double*))
+        cdef double* constants = arena.doubles(2 * width)
+        cdef const Index* chosen = <const Index*>address(columns)
+        cdef Rows used = Rows(<const Index*>address(rows), count)
+        with nogil:
+            for c in range(width):
+                out[c], constants[width + c] = start + c * count, 1
+            self.gather(out, used, chosen, width, constants, constants + width, watch)
+        return result
 
     cdef void read_row(
         self, double* out, Index row, Index first, Index count, In shifts, double scale

@@ -8,5 +8,7 @@ cdef class Model:
 
     cdef void gradient(self, Index slot, double* out) noexcept nogil
     cdef void move(self, Index slot, In change) noexcept nogil
+    cdef int block_gradient(self, Index first, Index size, double* out) except -1 nogil
+    cdef int block_move(self, Index first, Index size, In change) except -1 nogil
     cdef double curvature(self, Index slot) noexcept nogil
     cdef int block_curvature(self, Index first, Index size, double* out) except -1 nogil

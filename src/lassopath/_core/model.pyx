@@ -10,6 +10,19 @@ cdef class Model:
     cdef void move(self, Index slot, In change) noexcept nogil:
         """ρ −= change·q·z for each output."""
 
+    cdef int block_gradient(self, Index first, Index size, double* out) except -1 nogil:
+        """`gradient` for a run of slots."""
+        cdef Index i
+        for i in range(size):
+            self.gradient(first + i, out + i * self.width)
+        return 0
+
+    cdef int block_move(self, Index first, Index size, In change) except -1 nogil:
+        cdef Index i
+        for i in range(size):
+            self.move(first + i, change + i * self.width)
+        return 0
+
     cdef double curvature(self, Index slot) noexcept nogil:
         """Σ q·z²."""
 

@@ -107,9 +107,10 @@ cdef class SparseDesign(Design):
     cdef double* ones
     cdef double* scattered  # zero between calls
     cdef double* totals
+    cdef double* stored  # Σ q·values
 
     def __init__(self, SparseMatrix x, rows, weights, scaling, Index outputs, Watch watch):
-        Design.__init__(self, weights, len(scaling.columns), outputs, watch)
+        Design.__init__(self, weights, scaling, outputs, watch)
         places = np.full(x.n, -1, np.int32)
         places[slice(None) if rows is None else rows] = np.arange(self.n, dtype=np.int32)
         cdef const int32_t* place = <const int32_t*>address(places)
@@ -146,6 +147,7 @@ cdef class SparseDesign(Design):
         self.visit_cost = 5. * stored / max(self.p, 1) + 100
         self.pair_cost = self.visit_cost
         self.scattered = self.arena.doubles(self.n)
+        self.stored = self.arena.doubles(self.p + 1)
         self.totals = self.arena.doubles(outputs)
         self.ones = self.arena.doubles(self.n)
         for i in range(self.n):
@@ -222,12 +224,9 @@ cdef class SparseDesign(Design):
         cdef const Column* other
         cdef double weighted, entry
         cdef Index r, c, i
-        for c in range(target.count):  # Σ q·values waits in the last row, which is filled last
-            if target.first < target.count:
-                target.out[(target.count - 1) * target.stride + c] = stored_dot(
-                    columns + target.slots[c], q
-                )
-        cdef double* stored = target.out + (target.count - 1) * target.stride
+        cdef double* stored = self.stored
+        for c in range(target.count):
+            stored[c] = stored_dot(columns + target.slots[c], q)
         for r in range(target.first, target.count):
             z = columns + target.slots[r]
             weighted = stored[r] - z.shift * total

@@ -1,0 +1,35 @@
+cimport cython
+
+from lassopath._core.loss cimport Loss
+from lassopath._core.runtime cimport Arena
+from lassopath._core.table cimport In, Index
+
+
+@cython.final
+cdef class Basis:
+    cdef Arena arena
+    cdef Index outputs
+    cdef object arrays
+    cdef const Index* starts
+    cdef double** matrix  # T by block, row-major; NULL where it is the identity
+    cdef double* stretch  # at least ‖T‖₂, by block
+    cdef double* work
+    cdef readonly object rank
+
+    cdef inline bint is_identity(self, Index block) noexcept nogil:
+        return self.matrix == NULL or self.matrix[block] == NULL
+
+    cdef void multiply(self, Index block, double* v, Index width, bint transposed) noexcept nogil
+    cdef int contract(
+        self, Index block, double* theta, In b, Index entries, Loss loss, double* covariance
+    ) except -1 nogil
+
+    cdef inline void expand(self, Index block, double* v) noexcept nogil:
+        """Turn θ into b = Tθ."""
+        if not self.is_identity(block):
+            self.multiply(block, v, self.outputs, False)
+
+    cdef inline void reduce(self, Index block, double* v) noexcept nogil:
+        """Turn a gradient in b into one in θ."""
+        if not self.is_identity(block):
+            self.multiply(block, v, self.outputs, True)

@@ -1,0 +1,140 @@
+"""The "group" standardisation: b = Tθ makes the columns Z·T of each block orthonormal.
+
+Losses work in b and penalties in θ, so Z·T is never formed and sparse columns stay sparse.
+"""
+cimport cython
+from libc.math cimport sqrt
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+from lassopath._core.kernels cimport kernel
+from lassopath._core.lapack cimport EIGEN_WORK, cholesky, eigen, invert_upper
+from lassopath._core.runtime cimport address
+
+cdef enum:
+    PANEL = 256  # columns that a product handles at a time
+
+cdef double RANK_CUTOFF = 1e-10  # of the largest eigenvalue
+
+
+cdef bint exceeds(In covariance, Index size, double shift, double* out) noexcept nogil:
+    """Whether every eigenvalue is above `shift`, by factoring the shifted matrix into `out`."""
+    cdef Index i
+    memcpy(out, covariance, size * size * sizeof(double))
+    for i in range(size):
+        out[i * (size + 1)] -= shift
+    return cholesky(out, size)
+
+
+cdef double by_cholesky(In covariance, Index size, double* out, double* work) noexcept nogil:
+    """T = L⁻ᵀ and a lower bound on the eigenvalues, or 0 if the rank may not be full."""
+    cdef Index i
+    cdef double trace = 0, least
+    if not exceeds(covariance, size, 0, out):
+        return 0
+    invert_upper(out, size)
+    for i in range(size):
+        memset(out + i * size, 0, i * sizeof(double))
+        trace += covariance[i * (size + 1)]
+    least = 1 / kernel.dot(out, out, size * size)
+    if not least > RANK_CUTOFF * trace:
+        return 0
+    while exceeds(covariance, size, 2 * least, work):
+        least *= 2
+    return least
+
+
+cdef double by_eigen(
+    double* covariance, Index size, double* out, double* work, Index* rank
+) noexcept nogil:
+    """T = V·D^(−1/2), with zero columns for the null space, and the least eigenvalue kept."""
+    cdef Index i, j
+    eigen(covariance, size, work, work + size)
+    memset(out, 0, size * size * sizeof(double))
+    for j in range(size):
+        if work[j] > RANK_CUTOFF * work[size - 1]:
+            for i in range(size):
+                out[i * size + j] = covariance[j * size + i] / sqrt(work[j])
+        else:
+            rank[0] -= 1
+    return work[min(size - rank[0], size - 1)]
+
+
+@cython.final
+cdef class Basis:
+    def __init__(self, Index outputs, starts=None, Loss loss=None):
+        """The identity, or else the basis of the blocks that begin at the positions `starts`."""
+        self.outputs = outputs
+        if starts is None:
+            return
+        self.arena, self.arrays, self.rank = Arena(), starts, np.diff(starts)
+        self.starts = <const Index*>address(starts)
+        cdef Index* rank = <Index*>address(self.rank)
+        cdef Index g, size, blocks = len(self.rank), widest = self.rank.max(initial=1)
+        cdef double* store = self.arena.doubles(self.rank @ self.rank)
+        cdef double* covariance = self.arena.doubles(widest * widest)
+        cdef double least
+        self.matrix = <double**>self.arena.take(blocks * sizeof(double*))
+        self.stretch = self.arena.doubles(blocks)
+        self.work = self.arena.doubles(widest * max(widest + EIGEN_WORK + 1, <Index>PANEL))
+        with nogil:
+            for g in range(blocks):
+                size, least = rank[g], 1
+                if size > 1:
+                    loss.covariance(covariance, self.starts[g], size)
+                    least = by_cholesky(covariance, size, store, self.work)
+                    if least == 0:
+                        least = by_eigen(covariance, size, store, self.work, rank + g)
+                    self.matrix[g] = store
+                    store += size * size
+                    loss.watch.spend(size * size * size)
+                self.stretch[g] = 1 / sqrt(least)
+
+    cdef void multiply(self, Index block, double* v, Index width, bint transposed) noexcept nogil:
+        """Replace v, of `width` columns, by T·v or Tᵀ·v."""
+        cdef Index i, j, first = 0, length, size = self.starts[block + 1] - self.starts[block]
+        cdef Index down = 1 if transposed else size, across = size if transposed else 1
+        cdef In matrix = self.matrix[block]
+        cdef double* work = self.work
+        cdef double total
+        while first < width:
+            length = min(<Index>PANEL, width - first)
+            memset(work, 0, size * length * sizeof(double))
+            for i in range(size):
+                if width > 1:
+                    for j in range(size):
+                        if matrix[i * down + j * across] != 0:
+                            kernel.axpy(
+                                work + i * length, matrix[i * down + j * across], NULL,
+                                v + j * width + first, length,
+                            )
+                elif size < 16:
+                    total = 0
+                    for j in range(size):
+                        total += matrix[i * down + j * across] * v[j]
+                    work[i] = total
+                elif transposed:
+                    kernel.axpy(work, v[i], NULL, matrix + i * size, size)
+                else:
+                    work[i] = kernel.dot(matrix + i * size, v, size)
+            for i in range(size):
+                for j in range(length):
+                    v[i * width + first + j] = work[i * length + j]
+            first += length
+
+    cdef int contract(
+        self, Index block, double* theta, In b, Index entries, Loss loss, double* covariance
+    ) except -1 nogil:
+        """θ = TᵀZᵀWZ·b, which undoes `expand`."""
+        cdef Index i, j, width = self.outputs, size = entries // width
+        memcpy(theta, b, entries * sizeof(double))
+        if self.is_identity(block) or kernel.dot(b, b, entries) == 0:
+            return 0
+        loss.covariance(covariance, self.starts[block], size)
+        memset(theta, 0, entries * sizeof(double))
+        for i in range(size):
+            for j in range(size):
+                kernel.axpy(theta + i * width, covariance[i * size + j], NULL, b + j * width, width)
+        self.reduce(block, theta)
+        return 0

@@ -1,0 +1,28 @@
+cimport cython
+
+from lassopath._core.basis cimport Basis
+from lassopath._core.loss cimport Loss
+from lassopath._core.penalty cimport Penalty
+from lassopath._core.runtime cimport Arena
+from lassopath._core.table cimport In, Index
+
+
+@cython.final
+cdef class BlockStep:
+    cdef Arena arena
+    cdef Loss loss
+    cdef Penalty penalty
+    cdef Basis basis
+    cdef double** spectrum  # by block: the eigenvalues of its curvature, then the vectors in rows
+    cdef Index* version
+    cdef double* rotated
+    cdef double* target
+    cdef double* work
+
+    cdef void single(self, Index block, double* u, double curvature, double lam) noexcept nogil
+    cdef int several(self, Index block, double* gradient, In theta, double lam) except -1 nogil
+    cdef double* find_spectrum(self, Index block) except NULL nogil
+    cdef void shrink(self, Index block, double* u, double curvature, double lam) noexcept nogil
+    cdef void add_product(
+        self, double* out, double sign, In spectrum, In v, Index size
+    ) noexcept nogil

@@ -1,0 +1,159 @@
+"""The minimum of a quadratic model plus the penalty over one block, with the others held."""
+cimport cython
+from libc.math cimport sqrt
+from libc.string cimport memcpy, memset
+
+from lassopath._core.kernels cimport kernel
+from lassopath._core.lapack cimport EIGEN_WORK, eigen
+from lassopath._core.penalty cimport soft
+
+cdef enum:
+    PROXIMAL_STEPS = 20  # for the sparse-group lasso, whose block has no closed form
+
+
+cdef void rotate(double* out, In vectors, In v, Index size, Index width, bint back) noexcept nogil:
+    """Qᵀv, or Qv if `back`, for v of `width` columns."""
+    cdef Index i, j, k
+    cdef double factor
+    memset(out, 0, size * width * sizeof(double))
+    for i in range(size):
+        if width == 1 and back:
+            kernel.axpy(out, v[i], NULL, vectors + i * size, size)
+        elif width == 1:
+            out[i] = kernel.dot(vectors + i * size, v, size)
+        else:
+            for j in range(size):
+                factor = vectors[j * size + i] if back else vectors[i * size + j]
+                for k in range(width):
+                    out[i * width + k] += factor * v[j * width + k]
+
+
+cdef double block_length(
+    In v, In curvature, double ridge, double pull, Index size, Index width
+) noexcept nogil:
+    """The root h of F(h) = Σ v²/(a·h + pull)² = 1, by Newton's method on F^(−1/2), which rises."""
+    cdef double h = (sqrt(kernel.dot(v, v, size * width)) - pull) / (curvature[size - 1] + ridge)
+    cdef double value, slope, term, a, step
+    cdef Index i, _
+    for _ in range(100):
+        value = slope = 0
+        for i in range(size):
+            a = curvature[i] + ridge
+            term = kernel.dot(v + i * width, v + i * width, width) / (a * h + pull) ** 2
+            value += term
+            slope += term * a / (a * h + pull)
+        step = value * (sqrt(value) - 1) / slope
+        if not step > 1e-15 * h:
+            break
+        h += step
+    return h
+
+
+@cython.final
+cdef class BlockStep:
+    def __init__(self, Loss loss, Basis basis):
+        cdef Penalty penalty = loss.strong.penalty
+        self.arena, self.loss, self.basis, self.penalty = Arena(), loss, basis, penalty
+        self.rotated = self.arena.doubles(penalty.widest * penalty.outputs)
+        self.target = self.arena.doubles(penalty.widest * penalty.outputs)
+        self.work = self.arena.doubles(penalty.widest * max(<Index>EIGEN_WORK, penalty.outputs))
+        if penalty.widest > 1:
+            self.spectrum = <double**>self.arena.take(penalty.blocks * sizeof(double*))
+            self.version = self.arena.indices(penalty.blocks)
+
+    cdef void shrink(self, Index block, double* u, double curvature, double lam) noexcept nogil:
+        """Replace u by the minimum of curvature·‖θ‖²/2 − u·θ + penalty."""
+        cdef Index i, count = self.penalty.entries(block)
+        cdef double level = lam * self.penalty.alpha, square = 0
+        cdef double factor = 1 / (curvature + lam * self.penalty.ridge(block))
+        for i in range(count):
+            u[i] = soft(u[i], level * self.penalty.l1[block])
+            square += u[i] * u[i]
+        if square > 0:
+            factor *= max(1 - level * self.penalty.norm[block] / sqrt(square), 0.)
+        for i in range(count):
+            u[i] *= factor
+
+    cdef void single(self, Index block, double* u, double curvature, double lam) noexcept nogil:
+        """`shrink` for one column, within its limits."""
+        cdef Index k, width = self.penalty.outputs, entry = block * width, _
+        cdef double pull = lam * self.penalty.alpha * self.penalty.norm[block]
+        cdef double a = curvature + lam * self.penalty.ridge(block), low = 0, high, h, square = 0
+        cdef bint binds = False
+        memcpy(self.target, u, width * sizeof(double))
+        self.shrink(block, u, curvature, lam)
+        for k in range(width if self.penalty.lower != NULL else 0):
+            h = self.penalty.clip(entry + k, u[k])
+            binds, square, u[k] = binds or h != u[k], square + u[k] * u[k], h
+        if not binds or pull == 0:
+            return
+        # θ = clip(u·h/(a·h + pull)), where h = ‖θ‖ is no more than it is without limits.
+        high = sqrt(square)
+        for _ in range(64):
+            h, square = (low + high) / 2, 0
+            for k in range(width):
+                u[k] = self.penalty.clip(entry + k, self.target[k] * h / (a * h + pull))
+                square += u[k] * u[k]
+            low, high = (h, high) if square > h * h else (low, h)
+        if low == 0:
+            memset(u, 0, width * sizeof(double))
+
+    cdef double* find_spectrum(self, Index block) except NULL nogil:
+        cdef Index i, j, size = self.penalty.size(block)
+        if self.version[block] == self.loss.version:
+            return self.spectrum[block]
+        if self.spectrum[block] == NULL:
+            self.spectrum[block] = self.arena.doubles(size * (size + 1))
+        cdef double* values = self.spectrum[block]
+        cdef double* matrix = values + size
+        self.loss.model.block_curvature(self.loss.strong.slot[block], size, matrix)
+        if not self.basis.is_identity(block):  # TᵀHT = Tᵀ(TᵀH)ᵀ
+            self.basis.multiply(block, matrix, size, True)
+            for i in range(size):
+                for j in range(i):
+                    matrix[i * size + j], matrix[j * size + i] = matrix[j * size + i], matrix[i * size + j]
+            self.basis.multiply(block, matrix, size, True)
+        eigen(matrix, size, values, self.work)
+        for i in range(size):
+            values[i] = max(values[i], 1e-13 * values[size - 1], 1e-300)
+        self.version[block] = self.loss.version
+        self.loss.watch.spend(50 * size * size * size)
+        return values
+
+    cdef void add_product(
+        self, double* out, double sign, In spectrum, In v, Index size
+    ) noexcept nogil:
+        cdef Index i, width = self.penalty.outputs
+        rotate(self.rotated, spectrum + size, v, size, width, False)
+        for i in range(size * width):
+            self.rotated[i] *= spectrum[i // width]
+        rotate(self.work, spectrum + size, self.rotated, size, width, True)
+        kernel.axpy(out, sign, NULL, self.work, size * width)
+
+    cdef int several(self, Index block, double* gradient, In theta, double lam) except -1 nogil:
+        """Replace the gradient at θ by the new θ."""
+        cdef Index i, _, size = self.penalty.size(block), width = self.penalty.outputs
+        cdef size_t length = size * width * sizeof(double)
+        cdef In spectrum = self.find_spectrum(block)
+        cdef double level = lam * self.penalty.alpha, ridge = lam * self.penalty.ridge(block)
+        cdef double pull = level * self.penalty.norm[block], top = spectrum[size - 1], h = 1
+        memcpy(self.target, gradient, length)
+        self.add_product(self.target, 1, spectrum, theta, size)  # the gradient at θ = 0
+        if self.penalty.excess(block, self.target, level) <= 0:
+            memset(gradient, 0, length)
+        elif level * self.penalty.l1[block] > 0:
+            memcpy(gradient, theta, length)
+            for _ in range(PROXIMAL_STEPS):
+                for i in range(size * width):
+                    gradient[i] *= top
+                self.add_product(gradient, -1 / top, spectrum, gradient, size)
+                kernel.axpy(gradient, 1, NULL, self.target, size * width)
+                self.shrink(block, gradient, top, lam)
+        else:
+            rotate(self.rotated, spectrum + size, self.target, size, width, False)
+            if pull > 0:
+                h = block_length(self.rotated, spectrum, ridge, pull, size, width)
+            for i in range(size * width):
+                self.rotated[i] *= h / ((spectrum[i // width] + ridge) * h + pull)
+            rotate(gradient, spectrum + size, self.rotated, size, width, True)
+        return 0

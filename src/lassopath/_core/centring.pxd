@@ -1,0 +1,4 @@
+from lassopath._core.strong cimport StrongSet
+
+
+cdef void centre_classes(StrongSet strong, bint columns, double* work) noexcept nogil

@@ -1,0 +1,48 @@
+"""Adding one number to a column's coefficients for all classes changes no multinomial fit."""
+from libc.math cimport INFINITY
+
+from lassopath._core.table cimport In, Index
+
+
+cdef double best_shift(In b, Index count, double alpha, double* ordered) noexcept nogil:
+    """The t that minimises Σ α|b − t| + (1 − α)(b − t)²/2; for α = 1, the median."""
+    cdef double mean = 0, t
+    cdef Index j, k
+    for k in range(count):
+        mean += b[k]
+        j = k
+        while j > 0 and ordered[j - 1] > b[k]:
+            ordered[j] = ordered[j - 1]
+            j -= 1
+        ordered[j] = b[k]
+    mean /= count
+    if alpha == 0:
+        return mean
+    if alpha == 1:
+        return (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
+    for j in range(count + 1):  # the stationary point if j values lie below it
+        t = mean - alpha * (2 * j - count) / ((1 - alpha) * count)
+        if j == count or t <= ordered[j]:
+            return max(t, ordered[j - 1] if j > 0 else -INFINITY)
+
+
+cdef void centre_classes(StrongSet strong, bint columns, double* work) noexcept nogil:
+    """Shift the intercepts to sum to 0 and, if `columns`, each column to its least penalty."""
+    cdef Index c, i, k, block, entry, classes = strong.outputs
+    cdef double* b = strong.coef
+    cdef double alpha, t = best_shift(b, classes, 0, work)
+    for k in range(classes):
+        b[k] -= t
+    for c in range(strong.active.count if columns else 0):
+        block = strong.active.items[c]
+        alpha = strong.penalty.alpha if strong.penalty.l1[block] > 0 else 0
+        if alpha > 0 and not strong.penalty.separable:
+            continue
+        for i in range(strong.penalty.size(block)):
+            b, entry = strong.theta(block) + i * classes, (strong.penalty.starts[block] + i) * classes
+            t = best_shift(b, classes, alpha, work)
+            for k in range(classes if strong.penalty.lower != NULL else 0):
+                t = max(t, b[k] - strong.penalty.upper[entry + k])
+                t = min(t, b[k] - strong.penalty.lower[entry + k])
+            for k in range(classes):
+                b[k] = strong.penalty.clip(entry + k, b[k] - t)

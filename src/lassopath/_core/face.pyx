@@ -1,0 +1,106 @@
+"""The coefficients in which the objective is smooth at present: off the kinks and the limits."""
+cimport cython
+from libc.math cimport INFINITY, sqrt
+from libc.string cimport memcpy, memset
+
+from lassopath._core.strong cimport push
+
+
+@cython.final
+cdef class Face:
+    def __init__(self, Loss loss, Basis basis, bint intercept):
+        cdef Arena arena = Arena()
+        self.arena, self.loss, self.basis, self.intercept = arena, loss, basis, intercept
+        self.strong, self.penalty = loss.strong, loss.strong.penalty
+        self.blocks.items, self.slots.items = arena.indices(self.penalty.blocks), arena.indices(loss.p + 1)
+        self.free = arena.doubles((loss.p + 1) * loss.outputs)
+        self.work = arena.doubles((loss.p + 1) * loss.outputs)
+        self.bend, self.square = arena.doubles(self.penalty.blocks), arena.doubles(self.penalty.blocks)
+
+    cdef void find(self, double lam) noexcept nogil:
+        cdef Index c, i, block, entry, count, outputs = self.penalty.outputs
+        cdef double square, pull, level = lam * self.penalty.alpha
+        cdef double* free
+        cdef In theta
+        self.lam, self.length = lam, self.strong.size * outputs
+        self.blocks.count, self.slots.count, self.count = 0, self.intercept, self.intercept * outputs
+        self.slots.items[0] = 0
+        memset(self.free, 0, self.length * sizeof(double))
+        for i in range(self.count):
+            self.free[i] = 1
+        for c in range(self.strong.members.count):
+            block = self.strong.members.items[c]
+            theta, entry = self.strong.theta(block), self.penalty.starts[block] * outputs
+            free, square, count = self.free + self.strong.slot[block] * outputs, 0, 0
+            for i in range(self.penalty.entries(block)):
+                square += theta[i] * theta[i]
+            pull = level * self.penalty.norm[block]
+            if square == 0 and level * self.penalty.weight[block] > 0:
+                continue
+            for i in range(self.penalty.entries(block)):
+                if (theta[i] != 0 or level * self.penalty.l1[block] == 0) and (
+                    self.penalty.lower == NULL
+                    or self.penalty.lower[entry + i] < theta[i] < self.penalty.upper[entry + i]
+                ):
+                    free[i], count = 1, count + 1
+            if count == 0:
+                continue
+            self.count += count
+            self.square[block], self.bend[block] = square, pull / sqrt(square) if pull > 0 else 0
+            push(&self.blocks, block)
+            for i in range(self.penalty.size(block)):
+                push(&self.slots, self.strong.slot[block] + i)
+            if not self.strong.is_active[block]:
+                self.strong.activate(block)
+
+    cdef In in_columns(self, In theta) noexcept nogil:
+        """b = Tθ, valid until the next call."""
+        cdef Index c, block
+        if self.basis.matrix == NULL:
+            return theta
+        memcpy(self.work, theta, self.strong.size * self.penalty.outputs * sizeof(double))
+        for c in range(self.strong.active.count):
+            block = self.strong.active.items[c]
+            self.basis.expand(block, self.work + self.strong.slot[block] * self.penalty.outputs)
+        return self.work
+
+    cdef int product(self, double* out, In v) except -1 nogil:
+        """The objective's Hessian times v, on the free entries."""
+        cdef Index c, i, block, first, last
+        cdef double along, diagonal
+        cdef In theta = self.strong.coef
+        memset(out, 0, self.length * sizeof(double))
+        self.loss.hessian_product(out, self.slots, self.in_columns(v))
+        for c in range(self.blocks.count):
+            block = self.blocks.items[c]
+            first = self.strong.slot[block] * self.penalty.outputs
+            last, along = first + self.penalty.entries(block), 0
+            self.basis.reduce(block, out + first)
+            if self.bend[block] > 0:
+                for i in range(first, last):
+                    along += theta[i] * v[i]
+                along *= self.bend[block] / self.square[block]
+            diagonal = self.bend[block] + self.lam * self.penalty.ridge(block)
+            for i in range(first, last):
+                out[i] = self.free[i] * (out[i] + diagonal * v[i] - along * theta[i])
+        return 0
+
+    cdef double first_kink(self, In step) noexcept nogil:
+        """The share of a step at which it leaves the face."""
+        cdef Index c, i, block, first, entry
+        cdef double along, limit, share = INFINITY, level = self.lam * self.penalty.alpha
+        cdef In theta = self.strong.coef
+        for c in range(self.blocks.count):
+            block = self.blocks.items[c]
+            first, along = self.strong.slot[block] * self.penalty.outputs, 0
+            entry = self.penalty.starts[block] * self.penalty.outputs - first
+            for i in range(first, first + self.penalty.entries(block)):
+                along += theta[i] * step[i]
+                if level * self.penalty.l1[block] > 0 and theta[i] * step[i] < 0:
+                    share = min(share, -theta[i] / step[i])
+                if self.penalty.lower != NULL and step[i] != 0:
+                    limit = (self.penalty.upper if step[i] > 0 else self.penalty.lower)[entry + i]
+                    share = min(share, (limit - theta[i]) / step[i] * (1 + 1e-12))
+            if self.bend[block] > 0 and along < 0:
+                share = min(share, -self.square[block] / along)
+        return share

@@ -1,0 +1,40 @@
+from collections.abc import Callable
+
+from lassopath._core.risk import RiskSets
+from lassopath._types import Floats
+
+class Family: ...
+
+class Gaussian(Family):
+    def __init__(self, y: Floats, weights: Floats) -> None: ...
+
+class Binomial(Family):
+    def __init__(self, y: Floats, weights: Floats, offset: Floats | None, pmin: float) -> None: ...
+
+class Poisson(Family):
+    def __init__(self, y: Floats, weights: Floats, offset: Floats | None) -> None: ...
+
+class Multinomial(Family):
+    def __init__(
+        self,
+        y: Floats,
+        weights: Floats,
+        offset: Floats | None,
+        grouped: bool,
+        pmin: float,
+        bound: float,
+    ) -> None: ...
+
+class Cox(Family):
+    def __init__(
+        self, y: Floats, weights: Floats, offset: Floats | None, risks: RiskSets
+    ) -> None: ...
+
+class Custom(Family):
+    def __init__(
+        self,
+        y: Floats,
+        weights: Floats,
+        offset: Floats | None,
+        evaluate: Callable[[Floats, bool, Floats, Floats], float],
+    ) -> None: ...

@@ -1,0 +1,333 @@
+"""The families as functions of the linear predictor η, for positive weights w that sum to 1."""
+cimport cython
+from libc.math cimport fabs, log
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+from lassopath._core.kernels cimport kernel
+from lassopath._core.loss cimport ALL
+from lassopath._core.risk cimport RiskSets
+from lassopath._core.runtime cimport address
+
+
+cdef class Family:
+    def __init__(self, y, weights, offset):
+        """y and any offset have a row for each output."""
+        self.arena, self.arrays = Arena(), (y, weights, offset)
+        self.outputs, self.n = y.shape
+        self.y, self.w, self.offset = <In>address(y), <In>address(weights), <In>address(offset)
+        self.score = self.arena.doubles(self.outputs * self.n)
+        self.q, self.work = self.arena.doubles(self.n), self.arena.doubles(self.n)
+        self.stiffness, self.floor = 1, -1
+
+    cdef void make_exact(self, bint exact) noexcept nogil:
+        self.exact = exact
+
+    cdef int observe(self, In eta, Index output) except -1 nogil:
+        """Take in η, of which one output or ALL have changed."""
+
+    cdef void linearise(self, Index output) noexcept nogil:
+        """Set the score and working weights of one output or ALL, unless `observe` does."""
+
+    cdef double deviance(self) except? -1 nogil:
+        pass
+
+    cdef void hessian_product(self, double* out, In v) noexcept nogil:
+        cdef Index k
+        memset(out, 0, self.outputs * self.n * sizeof(double))
+        for k in range(self.outputs):
+            kernel.axpy(out + k * self.n, 1, self.q, v + k * self.n, self.n)
+
+    cdef In pair_weights(self, Index k, Index m) noexcept nogil:
+        """The diagonal of the Hessian between two outputs."""
+        return self.q
+
+
+cdef double entropy(Family family, In shares, Index count) noexcept nogil:
+    """Σ w·y·log y over `count` rows of y, with 0·log 0 = 0."""
+    cdef double total = 0
+    cdef Index i, k
+    cdef In y
+    for k in range(count):
+        y = shares + k * family.n
+        for i in range(family.n):
+            if y[i] > 0 and y[i] != 1:
+                total += family.w[i] * y[i] * log(y[i])
+    return total
+
+
+@cython.final
+cdef class Gaussian(Family):
+    def __init__(self, y, weights):
+        Family.__init__(self, y, weights, None)
+        memcpy(self.q, self.w, self.n * sizeof(double))
+        self.quadratic = self.fixed_weights = True
+
+    cdef int observe(self, In eta, Index output) except -1 nogil:
+        cdef Index i, k, n = self.n
+        cdef double* score = self.score
+        cdef In w = self.w, y = self.y
+        self.eta = eta
+        for k in range(self.outputs):
+            for i in range(n):
+                score[k * n + i] = w[i] * (y[k * n + i] - eta[k * n + i])
+        return 0
+
+    cdef double deviance(self) except? -1 nogil:
+        cdef double total = 0
+        cdef Index k
+        for k in range(self.outputs):
+            memcpy(self.work, self.y + k * self.n, self.n * sizeof(double))
+            kernel.axpy(self.work, -1, NULL, self.eta + k * self.n, self.n)
+            total += kernel.weighted_square(self.w, self.work, self.n)
+        return total
+
+
+@cython.final
+cdef class Binomial(Family):
+    cdef double* decay  # e^−|η|
+    cdef double clamp, saturated
+
+    def __init__(self, y, weights, offset, double pmin):
+        Family.__init__(self, y, weights, offset)
+        self.decay, self.clamp = self.arena.doubles(self.n), log(1 / pmin - 1)
+        cdef Index i
+        for i in range(self.n):
+            self.work[i] = 1 - self.y[i]
+        self.saturated = entropy(self, self.y, 1) + entropy(self, self.work, 1)
+
+    cdef int observe(self, In eta, Index output) except -1 nogil:
+        cdef double* decay = self.decay
+        cdef Index i
+        self.eta = eta
+        for i in range(self.n):
+            decay[i] = -fabs(eta[i])
+        kernel.exp(decay, self.n)
+        kernel.logistic(
+            self.score, self.q, eta, decay, self.y, self.w, 1e300 if self.exact else self.clamp, self.n
+        )
+        return 0
+
+    cdef double deviance(self) except? -1 nogil:
+        """−log-likelihood = log(1 + e^−|η|) + max(η, 0) − yη, with η clamped as in R."""
+        cdef double clamp = 1e300 if self.exact else self.clamp, value, total
+        cdef double least = 0 if self.exact else 2.718281828459045 ** -clamp
+        cdef double* work = self.work
+        cdef In eta = self.eta, y = self.y, decay = self.decay
+        cdef Index i
+        for i in range(self.n):
+            work[i] = 1 + max(decay[i], least)
+        kernel.log(work, self.n)
+        total = kernel.dot(self.w, work, self.n)
+        for i in range(self.n):
+            value = min(max(eta[i], -clamp), clamp)
+            work[i] = max(value, 0.) - y[i] * value
+        return 2 * (total + kernel.dot(self.w, work, self.n) + self.saturated)
+
+
+@cython.final
+cdef class Poisson(Family):
+    cdef double* mean
+    cdef double* log_y
+
+    def __init__(self, y, weights, offset):
+        Family.__init__(self, y, weights, offset)
+        self.mean, self.log_y = self.arena.doubles(self.n), self.arena.doubles(self.n)
+        cdef Index i
+        for i in range(self.n):
+            self.log_y[i] = max(self.y[i], 1e-300)
+        kernel.log(self.log_y, self.n)
+
+    cdef int observe(self, In eta, Index output) except -1 nogil:
+        cdef double* q = self.q
+        cdef double* score = self.score
+        cdef In w = self.w, y = self.y, mean = self.mean
+        cdef Index i
+        self.eta = eta
+        memcpy(self.mean, eta, self.n * sizeof(double))
+        kernel.exp(self.mean, self.n)
+        for i in range(self.n):
+            q[i], score[i] = w[i] * mean[i], w[i] * (y[i] - mean[i])
+        return 0
+
+    cdef double deviance(self) except? -1 nogil:
+        cdef double* work = self.work
+        cdef In y = self.y, log_y = self.log_y, eta = self.eta, mean = self.mean
+        cdef Index i
+        for i in range(self.n):
+            work[i] = y[i] * (log_y[i] - eta[i]) - (y[i] - mean[i])
+        return 2 * kernel.dot(self.w, work, self.n)
+
+
+@cython.final
+cdef class Multinomial(Family):
+    """μ_k = odds_k/total. Adding a constant to a row of η changes nothing."""
+
+    cdef double* odds
+    cdef double* total
+    cdef double* mean
+    cdef double saturated, pmin, bound
+    cdef bint grouped, is_linearised
+
+    def __init__(self, y, weights, offset, bint grouped, double pmin, double bound):
+        Family.__init__(self, y, weights, offset)
+        self.odds = self.arena.doubles(self.outputs * self.n)
+        self.mean = self.arena.doubles(self.outputs * self.n)
+        self.total = self.arena.doubles(self.n)
+        self.saturated = entropy(self, self.y, self.outputs)
+        self.grouped, self.pmin, self.bound, self.coupled = grouped, pmin, bound, True
+        self.make_exact(False)
+
+    cdef void make_exact(self, bint exact) noexcept nogil:
+        self.exact, self.fixed_weights, self.stiffness = exact, self.grouped and not exact, 1
+        memcpy(self.q, self.w, self.n * sizeof(double))
+
+    cdef int observe(self, In eta, Index output) except -1 nogil:
+        cdef Index i, k, n = self.n
+        cdef double* odds = self.odds
+        cdef double* total = self.total
+        cdef double* work = self.work
+        cdef double others, ratio = self.pmin / (1 - self.pmin), bound = self.bound
+        self.eta, self.is_linearised = eta, False
+        if output != ALL:  # R keeps each class's odds against the others within pmin
+            odds += output * n
+            for i in range(n):
+                work[i] = min(max(eta[output * n + i], -bound), bound)
+            kernel.exp(work, n)
+            for i in range(n):
+                others = max(total[i] - odds[i], 1e-17 * total[i])
+                odds[i] = min(max(work[i], ratio * others), others / ratio)
+                total[i] = others + odds[i]
+            return 0
+        memset(work, 0, n * sizeof(double))
+        if self.exact or self.grouped:
+            memcpy(work, eta, n * sizeof(double))
+            for k in range(1, self.outputs):
+                for i in range(n):
+                    work[i] = max(work[i], eta[k * n + i])
+        memset(total, 0, n * sizeof(double))
+        for k in range(self.outputs):
+            for i in range(n):
+                odds[i] = min(eta[k * n + i] - work[i], bound)
+            kernel.exp(odds, n)
+            kernel.axpy(total, 1, NULL, odds, n)
+            odds += n
+        return 0
+
+    cdef void linearise(self, Index output) noexcept nogil:
+        cdef Index i, k, n = self.n
+        cdef In w = self.w, y = self.y, odds = self.odds, total = self.total
+        cdef double* score = self.score
+        cdef double* q = self.q
+        cdef double* work = self.work
+        cdef double* mean = self.mean
+        cdef double mu, pmin = self.pmin
+        if output != ALL:
+            y, odds, score = y + output * n, odds + output * n, score + output * n
+            for i in range(n):
+                mu = odds[i] / total[i]
+                mu = 0 if mu < pmin * (1 + pmin) else mu
+                mu = 1 if mu > (1 - pmin) * (1 - pmin) else mu
+                score[i], q[i] = w[i] * (y[i] - mu), w[i] * mu * (1 - mu)
+            self.is_linearised = False
+            return
+        if self.is_linearised:
+            return
+        self.is_linearised = True
+        memset(work, 0, n * sizeof(double))
+        for k in range(self.outputs):
+            for i in range(n):
+                mean[i] = odds[i] / total[i]
+            for i in range(n):
+                score[i] = w[i] * (y[i] - mean[i])
+            for i in range(n):
+                work[i] = max(work[i], 2 * mean[i] * (1 - mean[i]))  # bounds the row's Hessian
+            y, odds, score, mean = y + n, odds + n, score + n, mean + n
+        if self.fixed_weights:
+            mu = 1e-300
+            for i in range(n):
+                mu = max(mu, work[i])
+            self.stiffness = mu
+        else:
+            for i in range(n):
+                q[i] = w[i] * work[i]
+
+    cdef double deviance(self) except? -1 nogil:
+        cdef Index i, k, n = self.n
+        cdef double* work = self.work
+        cdef In odds = self.odds, total = self.total, y = self.y
+        cdef double fitted = 0
+        for k in range(self.outputs):
+            for i in range(n):
+                work[i] = max(odds[k * n + i] / total[i], 1e-307)
+            kernel.log(work, n)
+            for i in range(n):
+                work[i] *= y[k * n + i]
+            fitted += kernel.dot(self.w, work, n)
+        return 2 * (self.saturated - fitted)
+
+    cdef void hessian_product(self, double* out, In v) noexcept nogil:
+        cdef Index i, k, n = self.n
+        cdef In w = self.w, mean = self.mean, average = self.work
+        memset(self.work, 0, n * sizeof(double))
+        for k in range(self.outputs):
+            kernel.axpy(self.work, 1, mean + k * n, v + k * n, n)
+        for k in range(self.outputs):
+            for i in range(n):
+                out[k * n + i] = w[i] * mean[k * n + i] * (v[k * n + i] - average[i])
+
+    cdef In pair_weights(self, Index k, Index m) noexcept nogil:
+        cdef Index i, n = self.n
+        for i in range(n):
+            self.work[i] = self.w[i] * self.mean[k * n + i] * ((k == m) - self.mean[m * n + i])
+        return self.work
+
+
+@cython.final
+cdef class Cox(Family):
+    cdef RiskSets risks
+
+    def __init__(self, y, weights, offset, RiskSets risks):
+        Family.__init__(self, y, weights, offset)
+        self.risks = risks
+        self.make_exact(False)
+
+    cdef void make_exact(self, bint exact) noexcept nogil:
+        self.exact, self.floor = exact, -1 if exact else 1e-10
+
+    cdef int observe(self, In eta, Index output) except -1 nogil:
+        self.risks.update(eta, self.score, self.q, self.exact)
+        return 0
+
+    cdef double deviance(self) except? -1 nogil:
+        return self.risks.deviance()
+
+    cdef void hessian_product(self, double* out, In v) noexcept nogil:
+        self.risks.hessian_product(v, out)
+
+
+@cython.final
+cdef class Custom(Family):
+    """A family written in Python."""
+
+    cdef object evaluate, predictor, scores, weights
+    cdef double* buffer
+    cdef double value
+
+    def __init__(self, y, weights, offset, evaluate):
+        """`evaluate(eta, exact, score, q)` fills its last two arguments and returns the deviance."""
+        Family.__init__(self, y, weights, offset)
+        self.evaluate = evaluate
+        self.predictor, self.scores, self.weights = np.zeros((3, self.n))
+        self.buffer = <double*>address(self.predictor)
+        self.score, self.q = <double*>address(self.scores), <double*>address(self.weights)
+
+    cdef int observe(self, In eta, Index output) except -1 nogil:
+        memcpy(self.buffer, eta, self.n * sizeof(double))
+        with gil:
+            self.value = self.evaluate(self.predictor, self.exact, self.scores, self.weights)
+        return 0
+
+    cdef double deviance(self) except? -1 nogil:
+        return self.value

@@ -1,0 +1,32 @@
+# LAPACK on row-major square matrices, whose lower triangle is Fortran's upper one.
+from scipy.linalg.cython_blas cimport dtrsv
+from scipy.linalg.cython_lapack cimport dpotrf, dsyev, dtrtri
+
+from lassopath._core.table cimport Index
+
+cdef enum:
+    EIGEN_WORK = 34  # doubles of work space for each row
+
+
+cdef inline bint cholesky(double* a, Index size) noexcept nogil:
+    """Leave Lᵀ of a = LLᵀ in the upper triangle. False if a is not positive definite."""
+    cdef int order = <int>size, info
+    dpotrf(b"L", &order, a, &order, &info)
+    return info == 0
+
+
+cdef inline void solve_cholesky(double* factor, Index size, double* v) noexcept nogil:
+    cdef int order = <int>size, step = 1
+    dtrsv(b"L", b"N", b"N", &order, factor, &order, v, &step)
+    dtrsv(b"L", b"T", b"N", &order, factor, &order, v, &step)
+
+
+cdef inline void invert_upper(double* a, Index size) noexcept nogil:
+    cdef int order = <int>size, info
+    dtrtri(b"L", b"N", &order, a, &order, &info)
+
+
+cdef inline void eigen(double* a, Index size, double* values, double* work) noexcept nogil:
+    """Replace the rows of a by its eigenvectors, in order of increasing value."""
+    cdef int order = <int>size, length = EIGEN_WORK * order, info
+    dsyev(b"V", b"L", &order, a, &order, values, work, &length, &info)

@@ -1,0 +1,47 @@
+cimport cython
+
+from lassopath._core.face cimport Face
+from lassopath._core.loss cimport Loss
+from lassopath._core.penalty cimport Penalty
+from lassopath._core.preconditioner cimport Preconditioner
+from lassopath._core.rounds cimport RAISED, Status
+from lassopath._core.runtime cimport Arena
+from lassopath._core.screen cimport Screen
+from lassopath._core.strong cimport List, StrongSet
+from lassopath._core.sweep cimport Sweep
+from lassopath._core.table cimport Index
+
+
+@cython.final
+cdef class Newton:
+    cdef Arena arena
+    cdef Loss loss
+    cdef StrongSet strong
+    cdef Penalty penalty
+    cdef Screen screen
+    cdef Sweep sweep
+    cdef Face face
+    cdef Preconditioner preconditioner
+    cdef Index passes, maxit
+    cdef double lam, goal, objective, noise
+    cdef double last_lambda, older_lambda  # of the last two solutions, or 0
+    cdef bint is_trusted  # the preconditioner alone gives good steps
+    cdef List restless
+    cdef double* gradient
+    cdef double* descent
+    cdef double* step
+    cdef double* search
+    cdef double* image
+    cdef double* before
+    cdef double* older
+
+    cdef Status solve(self, double lam, double goal) except RAISED nogil
+    cdef double violation(self, double lam) except -1 nogil
+    cdef int is_separated(self) except -1 nogil
+    cdef double evaluate(self) except? -1 nogil
+    cdef int extrapolate(self) except -1 nogil
+    cdef int find_gradients(self, List slots, List blocks, Index first) except -1 nogil
+    cdef double measure(self, List blocks) noexcept nogil
+    cdef int sweep_restless(self) except -1 nogil
+    cdef int find_step(self, double accuracy) except -1 nogil
+    cdef int advance(self, double share, double kink, Index trials) except -1 nogil

@@ -1,0 +1,232 @@
+"""The optimum at one lambda, to a stated KKT violation.
+
+Sweeps move the blocks that enter, leave or have far to go. Newton steps, found by preconditioned
+conjugate gradients, move all the others at once. No step may raise the objective.
+"""
+cimport cython
+from libc.math cimport INFINITY, fabs, sqrt
+from libc.string cimport memcpy, memset
+
+from lassopath._core.centring cimport centre_classes
+from lassopath._core.kernels cimport kernel
+from lassopath._core.loss cimport ALL
+from lassopath._core.rounds cimport SOLVED, TOO_MANY_PASSES, UNFINISHED
+from lassopath._core.strong cimport push
+from lassopath._core.table cimport In
+
+cdef enum:
+    PATIENCE = 10  # iterations that improve neither the objective nor the violation
+    MOST_PRODUCTS = 300  # for one Newton step
+    MOST_HALVINGS = 40
+
+
+@cython.final
+cdef class Newton:
+    def __init__(self, Screen screen, Sweep sweep, bint intercept, Index maxit):
+        cdef Arena arena = Arena()
+        cdef Index entries = (sweep.loss.p + 1) * sweep.loss.outputs
+        self.arena, self.screen, self.sweep, self.maxit = arena, screen, sweep, maxit
+        self.loss, self.strong, self.penalty = sweep.loss, sweep.strong, sweep.penalty
+        self.face = Face(self.loss, sweep.basis, intercept)
+        self.preconditioner = Preconditioner(self.face)
+        self.restless.items = arena.indices(self.penalty.blocks)
+        self.gradient, self.descent = arena.doubles(entries), arena.doubles(entries)
+        self.step, self.search = arena.doubles(entries), arena.doubles(entries)
+        self.image, self.before = arena.doubles(entries), arena.doubles(entries)
+        self.older = arena.doubles(entries)
+
+    cdef double evaluate(self) except? -1 nogil:
+        """Move the loss to the present coefficients, and give the objective."""
+        self.loss.follow(self.face.in_columns(self.strong.coef))
+        self.loss.refresh(ALL)
+        if self.loss.coupled:
+            centre_classes(self.strong, True, self.image)
+            self.loss.relabel(self.face.in_columns(self.strong.coef))
+        return self.loss.deviance() / 2 + self.lam * self.strong.penalty_value()
+
+    cdef int advance(self, double share, double kink, Index trials) except -1 nogil:
+        """Take as much of `step` from `before` as lowers the objective. False if none does."""
+        cdef Index c, block, trial, length = self.strong.size * self.loss.outputs
+        cdef double value
+        for trial in range(trials):
+            memcpy(self.strong.coef, self.before, length * sizeof(double))
+            kernel.axpy(self.strong.coef, share, NULL, self.step, length)
+            for c in range(self.strong.active.count if kink < INFINITY else 0):
+                block = self.strong.active.items[c]
+                self.penalty.project(
+                    block, self.before + self.strong.slot[block] * self.loss.outputs, self.strong.theta(block)
+                )
+            value = self.evaluate()
+            if value <= self.objective + self.noise:
+                self.objective = value
+                return True
+            if not value < 1e6 * (self.objective + self.noise):  # η may have lost its digits
+                self.loss.restart()
+            share = kink if kink < share and (trial >= 2 or share < 2 * kink) else share / 2
+        memcpy(self.strong.coef, self.before, length * sizeof(double))
+        self.objective = self.evaluate()
+        return False
+
+    cdef int extrapolate(self) except -1 nogil:
+        """Continue the line through the last two solutions."""
+        cdef Index i, length = self.strong.size * self.loss.outputs
+        cdef double share = 0
+        if self.lam > 0 and self.older_lambda > self.last_lambda > self.lam:
+            share = (self.last_lambda - self.lam) / (self.older_lambda - self.last_lambda)
+        self.strong.save(self.before)
+        for i in range(length):
+            self.step[i], self.older[i] = self.before[i] - self.older[i], self.before[i]
+        self.older_lambda, self.last_lambda = self.last_lambda, self.lam
+        return self.advance(share, 0, 1) if 1e-3 < share < 2 else 0
+
+    cdef int find_gradients(self, List slots, List blocks, Index first) except -1 nogil:
+        """In θ, for the given slots, which are those of `blocks` from the slot `first` on."""
+        cdef Index c, slot
+        self.loss.gradient(self.gradient, slots)
+        for c in range(blocks.count if self.face.basis.matrix != NULL else 0):
+            slot = self.strong.slot[blocks.items[c]]
+            if slot >= first:
+                self.face.basis.reduce(blocks.items[c], self.gradient + slot * self.loss.outputs)
+        return 0
+
+    cdef double measure(self, List blocks) noexcept nogil:
+        """The largest violation. Also sets `descent`, and lists the blocks that need a sweep."""
+        cdef Index c, i, block, slot, entry, outputs = self.loss.outputs
+        cdef double violation, square, worst = 0, level = self.lam * self.penalty.alpha
+        cdef bint restless
+        cdef In theta
+        cdef double* descent
+        self.restless.count = 0
+        for i in range(outputs):
+            self.descent[i] = self.gradient[i] if self.face.intercept else 0
+            worst = max(worst, fabs(self.descent[i]))
+        for c in range(blocks.count):
+            block = blocks.items[c]
+            slot, theta = self.strong.slot[block], self.strong.theta(block)
+            descent, entry = self.descent + slot * outputs, self.penalty.starts[block] * outputs
+            violation = self.penalty.violation(block, theta, self.gradient + slot * outputs, self.lam, descent)
+            if self.lam == 0 and self.goal < INFINITY:  # with no penalty, the scale of a column must not matter
+                violation = 0
+                for i in range(self.penalty.entries(block)):
+                    violation = max(violation, fabs(descent[i]) / sqrt(self.loss.spread(slot + i // outputs)))
+            worst = max(worst, violation)
+            if violation <= self.goal:
+                continue
+            restless, square = False, 0
+            for i in range(self.penalty.entries(block)):
+                square += theta[i] * theta[i]
+                if descent[i] != 0:
+                    restless = restless or (theta[i] == 0 and level * self.penalty.l1[block] > 0) or (
+                        self.penalty.lower != NULL
+                        and not self.penalty.lower[entry + i] < theta[i] < self.penalty.upper[entry + i]
+                    )
+            if restless or (
+                level * self.penalty.weight[block] > 0
+                and violation > 0.5 * sqrt(square) * self.preconditioner.diagonal(block, slot)
+            ):
+                push(&self.restless, block)
+        return worst
+
+    cdef int sweep_restless(self) except -1 nogil:
+        cdef Index i
+        self.strong.save(self.before)
+        self.sweep.open(self.lam, ALL)
+        self.sweep.run(self.restless)
+        cdef double value = self.evaluate()
+        if value <= self.objective + self.noise:
+            self.objective = value
+            return True
+        for i in range(self.strong.size * self.loss.outputs):
+            self.step[i] = self.strong.coef[i] - self.before[i]
+        self.loss.restart()
+        return self.advance(0.5, INFINITY, MOST_HALVINGS)
+
+    cdef int find_step(self, double accuracy) except -1 nogil:
+        """Solve Hessian·step = descent until the residual has shrunk by `accuracy`."""
+        cdef Index i, products = 0, past_kink = 0, length = self.face.length
+        cdef double* residual = self.descent
+        cdef double size = 0, previous = 0, first = 0, curvature, share
+        cdef bint restarts = True
+        for i in range(length):
+            residual[i] *= self.face.free[i]
+        memset(self.step, 0, length * sizeof(double))
+        while products < MOST_PRODUCTS and past_kink < 4:
+            self.preconditioner.apply(self.image, residual)
+            previous, size = size, kernel.dot(self.image, residual, length)
+            first = size if products == 0 else first
+            if not size > accuracy * accuracy * first:
+                break
+            share = 0 if restarts else size / previous
+            for i in range(length):
+                self.search[i] = self.image[i] + share * self.search[i] if share else self.image[i]
+            self.face.product(self.image, self.search)
+            curvature = kernel.dot(self.search, self.image, length)
+            share = size / curvature if curvature > 1e-13 * size else (products == 0)
+            kernel.axpy(self.step, share, NULL, self.search, length)
+            kernel.axpy(residual, -share, NULL, self.image, length)
+            products += 1
+            if not curvature > 1e-13 * size:
+                break
+            past_kink += self.face.first_kink(self.step) < 1
+            restarts = self.preconditioner.charge(products)
+        self.is_trusted = products <= 2
+        return 0
+
+    cdef Status solve(self, double lam, double goal) except RAISED nogil:
+        cdef Index i, known = 0, idle = 0, steps = 0
+        cdef double worst, kink, best = INFINITY, last = INFINITY, lowest = INFINITY
+        self.lam, self.goal = lam, goal
+        self.objective = self.loss.deviance() / 2 + lam * self.strong.penalty_value()
+        self.extrapolate()
+        memset(self.step, 0, self.strong.size * self.loss.outputs * sizeof(double))
+        while True:
+            self.find_gradients(
+                List(self.strong.ascending + known, self.strong.size - known), self.strong.members, known
+            )
+            worst, known = self.measure(self.strong.members), self.strong.size
+            idle = 0 if worst < 0.9 * best or self.objective < lowest - self.noise else idle + 1
+            best, lowest = min(best, worst), min(lowest, self.objective)
+            if worst <= goal or idle > (2 if lam == 0 and worst < 1e3 * goal else PATIENCE):
+                if self.screen.admit(lam * self.penalty.alpha) == 0:
+                    return SOLVED if worst <= (1e4 * goal if lam == 0 else goal) else UNFINISHED
+                best, idle = INFINITY, 0
+                continue
+            self.passes += 1
+            if self.passes > self.maxit:
+                return TOO_MANY_PASSES
+            known = 0
+            if idle > PATIENCE // 2 or worst > 0.2 * last:
+                self.is_trusted = False
+            if idle > PATIENCE // 2:
+                memcpy(self.restless.items, self.strong.members.items, self.strong.members.count * sizeof(Index))
+                self.restless.count = self.strong.members.count
+            if self.restless.count > 0:
+                self.sweep_restless()
+                self.face.find(lam)
+                self.find_gradients(self.face.slots, self.face.blocks, 0)
+                worst = self.measure(self.face.blocks)
+            else:
+                self.face.find(lam)
+            if worst <= goal:
+                continue
+            last, steps = worst, steps + 1
+            if self.is_trusted and lam > 0 and self.preconditioner.covers_face():
+                for i in range(self.face.length):
+                    self.descent[i] *= self.face.free[i]
+                self.preconditioner.apply(self.step, self.descent)
+                self.preconditioner.charge(steps)
+            else:
+                self.find_step(max(0.3 * goal / worst, 0.03 if lam > 0 else 1e-4))
+            self.strong.save(self.before)
+            kink = self.face.first_kink(self.step)
+            self.advance(kink if kink < 1e-5 else 1, kink if kink <= 1 else INFINITY, MOST_HALVINGS)
+
+    cdef double violation(self, double lam) except -1 nogil:
+        """The largest in the strong set, with nothing moved."""
+        self.lam, self.goal = lam, INFINITY
+        self.find_gradients(List(self.strong.ascending, self.strong.size), self.strong.members, 0)
+        return self.measure(self.strong.members)
+
+    cdef int is_separated(self) except -1 nogil:
+        """At a finite optimum Newton steps vanish. Towards infinity each moves η by about 1."""
+        return not self.loss.quadratic and self.loss.reach(self.face.in_columns(self.step)) > 0.1

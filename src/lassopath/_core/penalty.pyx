@@ -1,0 +1,117 @@
+"""The penalty of a block θ, which holds some columns' coefficients for all outputs:
+
+    λ·[α·(norm·‖θ‖₂ + l1·‖θ‖₁) + ridge·‖θ‖₂²/2]
+
+The lasso, the group and sparse-group lasso and the multi-response penalties are all of this form.
+A *level* is λα, and a *gradient* is that of minus the loss.
+"""
+cimport cython
+from libc.math cimport INFINITY, sqrt
+
+from lassopath._core.runtime cimport address
+
+
+@cython.final
+cdef class Penalty:
+    def __init__(self, terms, Index outputs):
+        """`terms` is a `PenaltyTerms`."""
+        cdef const Index* starts = <const Index*>address(terms.starts)
+        cdef In factor = <In>address(terms.factor)
+        cdef double share = terms.l1_share
+        cdef Index g
+        self.arena, self.arrays, self.outputs = Arena(), terms, outputs
+        self.blocks, self.weight = len(terms.weight), <In>address(terms.weight)
+        self.alpha, self.ridge_share, self.separable = terms.alpha, terms.ridge_share, share == 1
+        self.lower, self.upper = <In>address(terms.lower), <In>address(terms.upper)
+        self.starts = self.arena.indices(self.blocks + 1)
+        self.norm, self.l1 = self.arena.doubles(self.blocks), self.arena.doubles(self.blocks)
+        self.widest = 1
+        for g in range(self.blocks):
+            self.starts[g + 1] = g + 1 if starts == NULL else starts[g + 1]
+            self.widest = max(self.widest, self.size(g))
+            self.norm[g], self.l1[g] = (1 - share) * self.weight[g], share * factor[g]
+        self.p = self.starts[self.blocks]
+
+    cdef double value(self, Index block, In theta) noexcept nogil:
+        """The penalty at λ = 1."""
+        cdef double absolute = 0, square = 0
+        cdef Index i
+        for i in range(self.entries(block)):
+            absolute += fabs(theta[i])
+            square += theta[i] * theta[i]
+        return (
+            self.alpha * (self.norm[block] * sqrt(square) + self.l1[block] * absolute)
+            + self.ridge(block) * square / 2
+        )
+
+    cdef double magnitude(self, Index block, In v, double threshold) noexcept nogil:
+        """The size of v once soft-thresholded: its largest entry if separable, else its norm."""
+        cdef double result = 0, entry
+        cdef Index i
+        for i in range(self.entries(block)):
+            entry = max(fabs(v[i]) - threshold, 0.)
+            result = max(result, entry) if self.separable else result + entry * entry
+        return result if self.separable else sqrt(result)
+
+    cdef double excess(self, Index block, In gradient, double level) noexcept nogil:
+        """Positive if a zero block would move. It changes no faster than the gradient does."""
+        if self.separable:
+            return self.magnitude(block, gradient, 0) - level * self.l1[block]
+        return self.magnitude(block, gradient, level * self.l1[block]) - level * self.norm[block]
+
+    cdef double entry_level(self, Index block, In gradient) noexcept nogil:
+        """The level below which a zero block would move."""
+        cdef double middle, low = 0, high = self.magnitude(block, gradient, 0)
+        if self.weight[block] == 0:
+            return INFINITY if high > 0 else 0
+        high /= self.norm[block] + self.l1[block]
+        if self.norm[block] > 0 and self.l1[block] > 0:
+            while high - low > 4e-16 * high:
+                middle = (low + high) / 2
+                if self.excess(block, gradient, middle) > 0:
+                    low = middle
+                else:
+                    high = middle
+        return high
+
+    cdef double violation(
+        self, Index block, In theta, In gradient, double lam, double* out
+    ) noexcept nogil:
+        """The distance from the KKT conditions. `out` gets the steepest feasible descent."""
+        cdef Index i, entry = self.starts[block] * self.outputs, count = self.entries(block)
+        cdef double l1 = lam * self.alpha * self.l1[block], length = 0, slope
+        cdef double pull = lam * self.alpha * self.norm[block], shrink = lam * self.ridge(block)
+        if pull > 0:
+            for i in range(count):
+                length += theta[i] * theta[i]
+            if length > 0:
+                shrink += pull / sqrt(length)
+        for i in range(count):
+            if theta[i] == 0:
+                slope = soft(gradient[i], l1)
+            else:
+                slope = gradient[i] - shrink * theta[i] - copysign(l1, theta[i])
+            if self.lower != NULL and theta[i] == (self.upper if slope > 0 else self.lower)[entry + i]:
+                slope = 0
+            out[i] = slope
+        return max(self.magnitude(block, out, 0) - (pull if length == 0 else 0), 0.)
+
+    cdef bint project(self, Index block, In theta, double* trial) noexcept nogil:
+        """Stop a step from θ at the penalty's kinks and limits. Tell whether it met any."""
+        cdef Index i, entry = self.starts[block] * self.outputs, count = self.entries(block)
+        cdef double value, along = 0, length = 0
+        cdef bint met = False
+        for i in range(count):
+            along += theta[i] * trial[i]
+            length += theta[i] * theta[i]
+        for i in range(count):
+            value = trial[i]
+            if self.alpha > 0 and (
+                (self.norm[block] > 0 and length > 0 and along <= 1e-12 * length)
+                or (self.l1[block] > 0 and theta[i] * value <= 1e-12 * theta[i] * theta[i])
+            ):
+                value = 0
+            value = self.clip(entry + i, value)
+            met = met or value != trial[i]
+            trial[i] = value
+        return met

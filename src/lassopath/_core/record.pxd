@@ -1,0 +1,24 @@
+cimport cython
+
+from lassopath._core.runtime cimport Arena
+from lassopath._core.strong cimport StrongSet
+from lassopath._core.table cimport In, Index
+
+cdef struct Point:
+    double lam, dev_ratio
+    Index count  # of the strong set's moved slots
+    double* coef
+
+
+@cython.final
+cdef class Record:
+    cdef Arena arena
+    cdef StrongSet strong
+    cdef Point* points
+    cdef readonly Index count
+    cdef Index df, used_count
+    cdef char* used  # by position
+    cdef double* space
+    cdef Index room
+
+    cdef int add(self, double lam, double dev_ratio, In b) except -1 nogil

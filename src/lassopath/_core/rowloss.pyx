@@ -1,0 +1,296 @@
+"""The loss of a design and a family, computed from the rows."""
+cimport cython
+from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy, memset
+
+from lassopath._core.bounds cimport Bounds
+from lassopath._core.design cimport Design, Extension, RowModel
+from lassopath._core.family cimport Family
+from lassopath._core.gram cimport GramModel
+from lassopath._core.kernels cimport kernel
+from lassopath._core.loss cimport ALL, EXACT, PREDICTED, Doubt, Effort, Loss
+from lassopath._core.strong cimport List, StrongSet
+from lassopath._core.table cimport In, Index
+
+cdef enum:
+    FEW_OUTSIDE = 48  # fewer gradients than this cost less than their bounds
+    LARGEST_GRAM = 4096
+
+
+@cython.final
+cdef class RowLoss(Loss):
+    """Sweeps on residuals, and buys a Gram matrix when their cost has reached its price."""
+
+    cdef Design design
+    cdef Family family
+    cdef Bounds bounds
+    cdef RowModel rows
+    cdef GramModel gram
+    cdef Index n, first, width  # the open model has the outputs first … first + width − 1
+    cdef bint is_open
+    cdef Index rows_version, gram_version
+    cdef Index gram_known  # slots whose gradients in `gram` are current
+    cdef double credit, last_visits, last_secant
+    cdef double* eta
+    cdef double* ones
+    cdef double* gram_weights
+    cdef double* before  # the score when the model was opened
+    cdef double* shift  # a change of η
+    cdef double* change  # a change of b
+    cdef double* last_eta
+    cdef double* last_score
+    cdef Index* loose
+
+    def __init__(self, Design design, Family family):
+        Loss.__init__(self, design.p, design.outputs, design.watch)
+        cdef Index i, length = design.outputs * design.n
+        self.design, self.family, self.n = design, family, design.n
+        self.quadratic, self.coupled = family.quadratic, family.coupled
+        self.model = self.rows = design.model()
+        self.gram = GramModel(min(design.p + 1, <Index>LARGEST_GRAM), design.outputs)
+        self.eta, self.shift = self.arena.doubles(length), self.arena.doubles(length)
+        self.before, self.change = self.arena.doubles(length), self.arena.doubles((self.p + 1) * self.outputs)
+        self.ones, self.gram_weights = self.arena.doubles(self.n), self.arena.doubles(self.n)
+        self.loose = self.arena.indices(self.n)
+        if family.floor > 0:
+            self.last_eta, self.last_score = self.arena.doubles(self.n), self.arena.doubles(self.n)
+        for i in range(self.n):
+            self.ones[i] = 1
+        self.product_cost = 2 * self.outputs * design.visit_cost
+        self.restart()
+
+    cdef int attach(self, StrongSet strong) except -1:
+        self.bounds = Bounds(self.design, strong.penalty.separable)
+        return Loss.attach(self, strong)
+
+    cdef int make_exact(self, bint exact) except -1 nogil:
+        self.exact = exact
+        self.family.make_exact(exact)
+        self.version += not self.quadratic
+        return 0
+
+    cdef int restart(self) except -1 nogil:
+        cdef size_t size = self.outputs * self.n * sizeof(double)
+        self.rows.close()
+        self.is_open, self.gram_known = False, 0
+        memset(self.coef, 0, self.design.size * self.outputs * sizeof(double))
+        memset(self.eta, 0, size)
+        if self.family.offset != NULL:
+            memcpy(self.eta, self.family.offset, size)
+        return 0
+
+    cdef int extend(self) except -1 nogil:
+        return self.design.hold(self.strong.position, self.strong.size)
+
+    cdef void linearise(self, Index output) noexcept nogil:
+        self.family.linearise(output)
+        self.stiffness = self.family.stiffness
+        self.total_weight = 1 if self.family.fixed_weights else kernel.dot(self.ones, self.family.q, self.n)
+
+    cdef int refresh(self, Index output) except -1 nogil:
+        cdef Index i
+        cdef double total = 0
+        self.family.observe(self.eta, output)
+        if output == ALL:
+            self.linearise(ALL)
+        if self.last_eta != NULL and not self.exact:
+            for i in range(self.n):
+                total += (self.family.score[i] - self.last_score[i]) * (self.eta[i] - self.last_eta[i])
+            self.last_secant = total
+            memcpy(self.last_eta, self.eta, self.n * sizeof(double))
+            memcpy(self.last_score, self.family.score, self.n * sizeof(double))
+        self.version += not self.family.fixed_weights
+        self.state += 1
+        if not self.quadratic:
+            self.gram_known = 0
+        return self.watch.spend(40 * self.outputs * self.n)
+
+    cdef double gram_saving(self, double visits) noexcept nogil:
+        """What a Gram matrix would save on one model with so many visits."""
+        cdef Index size = self.design.size
+        cdef Index passes = self.strong.moved.count + (0 if self.quadratic else size)
+        if self.exact or size > LARGEST_GRAM:
+            return -INFINITY
+        return self.width * (
+            visits * (2 * self.design.visit_cost - size - 50) - passes * self.design.visit_cost
+        )
+
+    cdef double gram_price(self, bint renew) noexcept nogil:
+        cdef double size = self.design.size
+        cdef double kept = 0 if renew and self.gram_version != self.version else self.gram.gram.size
+        return (size * size - kept * kept) / 2 * self.design.pair_cost
+
+    cdef int complete_gram(self, bint renew) except -1 nogil:
+        cdef Extension target
+        if self.gram.gram.size == 0 or (renew and self.gram_version != self.version):
+            self.gram.gram.size, self.gram_version = 0, self.version
+            memcpy(self.gram_weights, self.family.q, self.n * sizeof(double))
+        self.gram.grow(self.design.size, &target)
+        target.slots = self.design.ascending
+        return self.design.cross(target, self.gram_weights) if target.first < target.count else 0
+
+    cdef int open_gram(self) except -1 nogil:
+        self.credit = max(self.credit - self.gram_price(True), 0.)
+        self.gram.width = self.width
+        self.complete_gram(True)
+        self.design.correlate(
+            self.change, self.design.ascending + self.gram_known, self.design.size - self.gram_known,
+            self.family.score + self.first * self.n, self.width,
+        )
+        self.gram.set_gradients(self.change, self.gram_known)
+        self.gram_known, self.is_open = self.design.size, True
+        if self.model is not self.gram:
+            with gil:
+                self.model = self.gram
+        return 0
+
+    cdef int open(self, Index output) except -1 nogil:
+        cdef Index i
+        self.first, self.width = max(output, 0), self.outputs if output == ALL else 1
+        if output != ALL:
+            self.linearise(output)
+        cdef double* score = self.family.score + self.first * self.n
+        cdef double saving = self.gram_saving(self.last_visits)
+        if self.family.floor > 0:
+            for i in range(self.n):
+                score[i] = 0 if fabs(self.family.q[i]) <= self.family.floor else score[i]
+        self.rows.visits = self.gram.visits = 0
+        self.credit = self.credit + max(saving, 0.) if self.family.fixed_weights else 0
+        if saving > 0 and max(saving, self.credit) >= self.gram_price(True):
+            return self.open_gram()
+        if not self.exact:
+            memcpy(self.before, score, self.width * self.n * sizeof(double))
+        self.rows.open(
+            score, self.width, self.family.q, self.total_weight, self.rows_version == self.version
+        )
+        self.rows_version, self.gram_known, self.is_open = self.version, 0, True
+        if self.model is not self.rows:
+            with gil:
+                self.model = self.rows
+        return 0
+
+    cdef int reconsider(self, In b) except -1 nogil:
+        if self.model is self.gram:
+            return 0
+        cdef double saving = self.gram_saving(self.rows.visits)
+        if saving > 0 and saving + self.credit >= self.gram_price(True):
+            self.follow(b)
+            self.open_gram()
+        return 0
+
+    cdef bint shift_from_score(self, Index count) noexcept nogil:
+        """Δη = −Δρ/q saves a product with x. Rows where that loses digits are multiplied out."""
+        cdef In q = self.family.q, before, score
+        cdef double* shift
+        cdef double ratio = INFINITY if self.quadratic else 1e3, stiffness = self.stiffness
+        cdef double floor = self.family.floor
+        cdef Index i, k, loose = 0
+        for k in range(self.width):
+            before, score = self.before + k * self.n, self.family.score + (self.first + k) * self.n
+            shift = self.shift + k * self.n
+            for i in range(self.n):
+                shift[i] = (before[i] - score[i]) / (stiffness * q[i])
+            for i in range(self.n):
+                loose += (fabs(before[i]) >= ratio * fabs(q[i])) | (fabs(q[i]) <= floor)
+        if loose == 0 or self.width > 1:
+            return loose == 0
+        loose = 0
+        for i in range(self.n):
+            if fabs(self.before[i]) >= ratio * fabs(q[i]) or fabs(q[i]) <= floor:
+                self.shift[i], self.loose[loose] = 0, i
+                loose += 1
+        return self.design.multiply_rows(
+            self.shift, self.loose, loose, self.strong.moved.items, count, self.change + self.first,
+            self.outputs,
+        )
+
+    cdef int multiply(self, List slots, In coef, Index width) except -1 nogil:
+        memset(self.shift, 0, width * self.n * sizeof(double))
+        return self.design.multiply(self.shift, slots.items, slots.count, coef, self.outputs, width)
+
+    cdef int follow(self, In b) except -1 nogil:
+        cdef List moved = self.strong.moved
+        cdef Index c, k, entry
+        cdef bint on_rows = self.is_open and self.model is self.rows
+        if not self.is_open:
+            self.first, self.width, self.gram_known = 0, self.outputs, 0
+        for c in range(moved.count):
+            entry = moved.items[c] * self.outputs + self.first
+            for k in range(entry, entry + self.width):
+                self.change[k], self.coef[k] = b[k] - self.coef[k], b[k]
+        self.rows.close()
+        if not (on_rows and not self.exact and self.shift_from_score(moved.count)):
+            self.multiply(moved, self.change + self.first, self.width)
+        kernel.axpy(self.eta + self.first * self.n, 1, NULL, self.shift, self.width * self.n)
+        if self.is_open and not on_rows and self.width == 1:
+            kernel.axpy(self.family.score + self.first * self.n, -1, self.family.q, self.shift, self.n)
+        self.last_visits, self.is_open = self.rows.visits + self.gram.visits, False
+        self.state += 1
+        return 0
+
+    cdef double deviance(self) except? -1 nogil:
+        return self.family.deviance()
+
+    cdef double secant(self) noexcept nogil:
+        return self.last_secant
+
+    cdef double reach(self, In step) except? -1 nogil:
+        cdef double largest = 0, low, high
+        cdef Index i, k
+        self.multiply(self.strong.moved, step, self.outputs)
+        for i in range(self.n):
+            low = high = self.shift[i] if self.coupled else 0  # only differences of classes count
+            for k in range(self.outputs):
+                low, high = min(low, self.shift[k * self.n + i]), max(high, self.shift[k * self.n + i])
+            largest = max(largest, high - low)
+        return largest
+
+    cdef double spread(self, Index slot) noexcept nogil:
+        return 1 if slot == 0 else self.design.norm[self.strong.position[slot]] ** 2
+
+    cdef int gradient(self, double* out, List slots) except -1 nogil:
+        return self.design.correlate(out, slots.items, slots.count, self.family.score, self.outputs)
+
+    cdef bint offers(self, Effort effort, List positions) noexcept nogil:
+        if effort == EXACT or self.strong.rest.count < FEW_OUTSIDE:
+            return effort == EXACT
+        return effort != PREDICTED or self.bounds.can_predict()
+
+    cdef int outside(self, double* out, List positions, Effort effort, Doubt* doubt) except -1 nogil:
+        self.family.linearise(ALL)
+        if effort == EXACT:
+            return self.design.gradients(out, positions.items, positions.count, self.family.score)
+        if effort == PREDICTED:
+            return self.bounds.predict(out, self.family.score, doubt)
+        return self.bounds.estimate(out, self.family.score, positions, self.strong.rest, doubt)
+
+    cdef int covariance(self, double* out, Index first, Index size) except -1 nogil:
+        return self.design.covariance(out, first, size)
+
+    cdef int hessian_product(self, double* out, List slots, In v) except -1 nogil:
+        if self.quadratic and self.gram.gram.size == self.design.size < 2 * self.design.visit_cost:
+            self.gram.width = self.outputs
+            self.gram.product(out, slots.items, slots.count, v)
+            return self.watch.spend(slots.count * self.gram.cost)
+        self.multiply(slots, v, self.outputs)
+        self.family.hessian_product(self.before, self.shift)
+        return self.design.correlate(out, slots.items, slots.count, self.before, self.outputs)
+
+    cdef bint caches(self, Index count) noexcept nogil:
+        """Whether the Hessian on `count` slots is best cut from a kept one on all of them."""
+        return not self.coupled and self.design.size <= min(
+            <Index>LARGEST_GRAM, (4 if self.quadratic else 2) * count
+        )
+
+    cdef double hessian_price(self, Index count, bint renew) noexcept nogil:
+        if self.caches(count):
+            return self.gram_price(renew)
+        cdef double pairs = self.outputs * (self.outputs + 1) / 2. if self.coupled else 1
+        return pairs * count * count / 2 * self.design.pair_cost
+
+    cdef int hessian(self, Extension target, Index k, Index m, bint renew) except -1 nogil:
+        if not self.caches(target.count):
+            return self.design.cross(target, self.family.pair_weights(k, m))
+        self.complete_gram(renew)
+        self.gram.copy(target)
+        return 0

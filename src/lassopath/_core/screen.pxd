@@ -1,0 +1,35 @@
+cimport cython
+
+from lassopath._core.basis cimport Basis
+from lassopath._core.loss cimport Doubt, Effort, Loss
+from lassopath._core.penalty cimport Penalty
+from lassopath._core.runtime cimport Arena
+from lassopath._core.strong cimport List, StrongSet
+from lassopath._core.table cimport In, Index
+
+
+@cython.final
+cdef class Screen:
+    cdef Arena arena
+    cdef Loss loss
+    cdef StrongSet strong
+    cdef Penalty penalty
+    cdef Basis basis
+    cdef List outside  # blocks, of which some may have lately joined the strong set
+    cdef List candidates, positions, joining
+    cdef double* gradient
+    cdef double* gain
+    cdef double* blur
+    cdef Index state
+    cdef bint hold_back  # `admit` adds nothing
+    cdef double level  # every block outside `candidates` stays at zero down to this level
+    cdef double next_level
+
+    cdef Index admit(self, double level) except -1 nogil
+    cdef int admit_all(self, bint only_unpenalised) except -1 nogil
+    cdef int admit_nonzero(self, In coef) except -1 nogil
+    cdef double largest(self, bint by_level) except -1 nogil
+    cdef int join(self, List blocks) except -1 nogil
+    cdef int survey(self, double level) except -1 nogil
+    cdef List positions_of(self, List blocks) noexcept nogil
+    cdef int look(self, List blocks, List positions, Effort effort, Doubt* doubt) except -1 nogil

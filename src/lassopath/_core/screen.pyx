@@ -1,0 +1,187 @@
+"""Strong rules and KKT checks: which blocks outside the strong set would move at a given level.
+
+Cheap gradients with a known error settle most blocks, and the others are computed exactly, so the
+decisions are those of exact arithmetic.
+"""
+cimport cython
+from libc.math cimport INFINITY, fabs, sqrt
+
+from lassopath._core.kernels cimport kernel
+from lassopath._core.loss cimport ESTIMATED, EXACT, PREDICTED
+from lassopath._core.strong cimport push
+
+cdef double ROUNDING = 1e-8  # of a level, allowed for on top of each bound
+
+
+@cython.final
+cdef class Screen:
+    def __init__(self, Loss loss, Basis basis):
+        cdef Penalty penalty = loss.strong.penalty
+        cdef Index block
+        self.arena, self.loss, self.basis = Arena(), loss, basis
+        self.strong, self.penalty, self.next_level = loss.strong, penalty, INFINITY
+        self.outside = List(self.arena.indices(penalty.blocks), penalty.blocks)
+        self.candidates.items = self.arena.indices(penalty.blocks)
+        self.joining.items = self.arena.indices(penalty.blocks)
+        self.positions.items = self.arena.indices(penalty.p)
+        self.gradient = self.arena.doubles(penalty.p * penalty.outputs)
+        for block in range(penalty.blocks):
+            self.outside.items[block] = block
+
+    cdef Index admit(self, double level) except -1 nogil:
+        """Add the blocks that would move, and count them."""
+        cdef Index c, block
+        if self.hold_back or self.strong.members.count == self.penalty.blocks:
+            return 0
+        if self.state != self.loss.state or level < self.level:
+            self.survey(min(level, self.next_level))  # the next strong rule will need no other
+        self.joining.count = 0
+        for c in range(self.candidates.count):
+            block = self.candidates.items[c]
+            if self.strong.slot[block] == 0 and self.penalty.excess(
+                block, self.gradient + self.penalty.starts[block] * self.penalty.outputs, level
+            ) > 0:
+                push(&self.joining, block)
+        if self.joining.count > 0:
+            self.join(self.joining)
+        return self.joining.count
+
+    cdef int admit_all(self, bint only_unpenalised) except -1 nogil:
+        cdef Index block
+        self.joining.count = 0
+        for block in range(self.penalty.blocks):
+            if self.strong.slot[block] == 0 and not (only_unpenalised and self.penalty.weight[block]):
+                push(&self.joining, block)
+        return self.join(self.joining)
+
+    cdef int admit_nonzero(self, In coef) except -1 nogil:
+        """Add the blocks that have a coefficient, in a vector by position and output."""
+        cdef Index block
+        self.joining.count = 0
+        for block in range(self.penalty.blocks):
+            if self.strong.slot[block] == 0 and self.penalty.magnitude(
+                block, coef + self.penalty.starts[block] * self.penalty.outputs, 0
+            ) > 0:
+                push(&self.joining, block)
+        return self.join(self.joining)
+
+    cdef int join(self, List blocks) except -1 nogil:
+        cdef Index c, block, position, listed = self.outside.count
+        self.strong.admit(blocks)
+        if 8 * (self.penalty.blocks - self.strong.members.count) < 7 * listed:
+            self.outside.count = self.strong.rest.count = 0
+            for c in range(listed):
+                block = self.outside.items[c]
+                if self.strong.slot[block] == 0:
+                    push(&self.outside, block)
+                    for position in range(self.penalty.starts[block], self.penalty.starts[block + 1]):
+                        push(&self.strong.rest, position)
+        return self.loss.extend()
+
+    cdef List positions_of(self, List blocks) noexcept nogil:
+        cdef Index c, position
+        if self.penalty.widest == 1:
+            return blocks
+        self.positions.count = 0
+        for c in range(blocks.count):
+            for position in range(
+                self.penalty.starts[blocks.items[c]], self.penalty.starts[blocks.items[c] + 1]
+            ):
+                push(&self.positions, position)
+        return self.positions
+
+    cdef int look(self, List blocks, List positions, Effort effort, Doubt* doubt) except -1 nogil:
+        """Find gradients in θ. The doubt's gain and blur are then by block, or NULL if exact."""
+        cdef Index c, block, first, size
+        cdef double stretch
+        doubt.gain = NULL
+        self.loss.outside(self.gradient, positions, effort, doubt)
+        if self.penalty.widest == 1:
+            return 0
+        for c in range(blocks.count):
+            block = blocks.items[c]
+            self.basis.reduce(block, self.gradient + self.penalty.starts[block] * self.penalty.outputs)
+        if doubt.gain == NULL:
+            return 0
+        if self.gain == NULL:
+            self.gain = self.arena.doubles(self.penalty.blocks)
+            self.blur = self.arena.doubles(self.penalty.blocks)
+            for block in range(self.penalty.blocks):
+                first, size = self.penalty.starts[block], self.penalty.size(block)
+                stretch = 1 if self.basis.is_identity(block) else self.basis.stretch[block]
+                self.gain[block] = stretch * sqrt(kernel.dot(doubt.gain + first, doubt.gain + first, size))
+                self.blur[block] = stretch * sqrt(kernel.dot(doubt.blur + first, doubt.blur + first, size))
+                if doubt.euclidean and not self.basis.is_identity(block):
+                    self.gain[block] = 1 + 1e-4
+        doubt.gain, doubt.blur = self.gain, self.blur
+        return 0
+
+    cdef int survey(self, double level) except -1 nogil:
+        cdef List blocks = self.outside, positions = self.strong.rest
+        cdef bint scalar = self.penalty.widest == self.penalty.outputs == 1 and self.penalty.separable
+        cdef Index* kept = self.candidates.items
+        cdef In gradient = self.gradient, l1 = self.penalty.l1
+        cdef double excess, lowered = level - ROUNDING * fabs(level)
+        cdef Index c, block, count
+        cdef int effort
+        cdef Doubt doubt
+        for effort in range(PREDICTED, EXACT + 1):
+            if blocks.count == 0 or not self.loss.offers(<Effort>effort, positions):
+                continue
+            self.look(blocks, positions, <Effort>effort, &doubt)
+            count = 0
+            for c in range(blocks.count):
+                block = blocks.items[c]
+                if scalar:
+                    excess = fabs(gradient[block]) - lowered * l1[block]
+                else:
+                    excess = self.penalty.excess(
+                        block, gradient + self.penalty.starts[block] * self.penalty.outputs, lowered
+                    )
+                if doubt.gain != NULL:
+                    excess += doubt.gain[block] * doubt.leftover + doubt.blur[block] * doubt.estimated
+                kept[count] = block
+                count += (excess >= 0) & (self.strong.slot[block] == 0)
+            blocks = List(kept, count)
+            if doubt.gain == NULL:
+                break
+            positions = self.positions_of(blocks)
+        self.candidates.count, self.state, self.level = blocks.count, self.loss.state, level
+        return self.loss.watch.spend(20 * self.outside.count)
+
+    cdef double largest(self, bint by_level) except -1 nogil:
+        """The largest entry level of a penalised block, or else the largest size of any gradient."""
+        cdef List blocks = List(self.joining.items, 0)
+        cdef Index c, block, count
+        cdef bint all_outside = True
+        cdef double value, error, best = 0
+        cdef In gradient
+        cdef int effort
+        cdef Doubt doubt
+        for block in range(self.penalty.blocks):
+            if self.penalty.weight[block] > 0 or not by_level:
+                push(&blocks, block)
+                all_outside = all_outside and self.strong.slot[block] == 0
+        self.state = 0
+        for effort in range(ESTIMATED if all_outside else EXACT, EXACT + 1):
+            if not self.loss.offers(<Effort>effort, self.positions_of(blocks)):
+                continue
+            self.look(blocks, self.positions_of(blocks), <Effort>effort, &doubt)
+            count, best = 0, 0
+            for c in range(blocks.count):
+                block, error = blocks.items[c], 0
+                gradient = self.gradient + self.penalty.starts[block] * self.penalty.outputs
+                if doubt.gain != NULL:
+                    error = doubt.gain[block] * doubt.leftover + doubt.blur[block] * doubt.estimated
+                if by_level:
+                    value = self.penalty.entry_level(block, gradient)
+                    error /= self.penalty.norm[block] + self.penalty.l1[block]
+                else:
+                    value = self.penalty.magnitude(block, gradient, 0)
+                best = max(best, value - error)
+                blocks.items[count] = block
+                count += value + error >= best * (1 - ROUNDING)
+            blocks.count = count
+            if doubt.gain == NULL:
+                break
+        return best

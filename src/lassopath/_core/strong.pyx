@@ -1,0 +1,57 @@
+"""The blocks that the sweeps visit, and their coefficients. Blocks join and never leave."""
+cimport cython
+from libc.string cimport memcpy
+
+
+@cython.final
+cdef class StrongSet:
+    def __init__(self, Penalty penalty):
+        cdef Arena arena = Arena()
+        cdef Index position
+        self.arena, self.penalty, self.outputs, self.size = arena, penalty, penalty.outputs, 1
+        self.position, self.slot = arena.indices(penalty.p + 1), arena.indices(penalty.blocks)
+        self.ascending = arena.indices(penalty.p + 1)
+        self.members = List(arena.indices(penalty.blocks), 0)
+        self.active = List(arena.indices(penalty.blocks), 0)
+        self.moved = List(arena.indices(penalty.p + 1), 1)
+        self.rest = List(arena.indices(penalty.p), penalty.p)
+        for position in range(penalty.p):
+            self.rest.items[position] = position
+        self.is_active = arena.flags(penalty.blocks)
+        self.coef = arena.doubles((penalty.p + 1) * self.outputs)
+
+    cdef void admit(self, List blocks) noexcept nogil:
+        """Add blocks, given in increasing order."""
+        cdef Index* members = self.members.items
+        cdef Index c, block, position, old = self.members.count, new = blocks.count
+        for c in range(blocks.count):
+            block = blocks.items[c]
+            self.slot[block] = self.size
+            for position in range(self.penalty.starts[block], self.penalty.starts[block + 1]):
+                self.position[self.size], self.ascending[self.size] = position, self.size
+                self.size += 1
+        while new > 0:  # merge from the back
+            if old > 0 and members[old - 1] > blocks.items[new - 1]:
+                old -= 1
+                members[old + new] = members[old]
+            else:
+                new -= 1
+                members[old + new] = blocks.items[new]
+        self.members.count += blocks.count
+
+    cdef void activate(self, Index block) noexcept nogil:
+        cdef Index i
+        self.is_active[block] = True
+        push(&self.active, block)
+        for i in range(self.penalty.size(block)):
+            push(&self.moved, self.slot[block] + i)
+
+    cdef double penalty_value(self) noexcept nogil:
+        cdef double total = 0
+        cdef Index c
+        for c in range(self.active.count):
+            total += self.penalty.value(self.active.items[c], self.theta(self.active.items[c]))
+        return total
+
+    cdef void save(self, double* copy) noexcept nogil:
+        memcpy(copy, self.coef, self.size * self.outputs * sizeof(double))

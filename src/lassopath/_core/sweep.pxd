@@ -1,0 +1,35 @@
+cimport cython
+
+from lassopath._core.basis cimport Basis
+from lassopath._core.blocks cimport BlockStep
+from lassopath._core.loss cimport Loss
+from lassopath._core.model cimport Model
+from lassopath._core.penalty cimport Penalty
+from lassopath._core.runtime cimport Arena
+from lassopath._core.strong cimport List, StrongSet
+from lassopath._core.table cimport In, Index
+
+
+@cython.final
+cdef class Sweep:
+    cdef Arena arena
+    cdef Loss loss
+    cdef StrongSet strong
+    cdef Penalty penalty
+    cdef Basis basis
+    cdef BlockStep step
+    cdef double lam
+    cdef Index first  # the first output of the model
+    cdef bint bounded  # steps take ¼ Σ w·z² for the curvature
+    cdef double* work
+
+    cdef int open(self, double lam, Index output) except -1 nogil
+    cdef double run(self, List blocks) except -1 nogil
+    cdef double intercept_step(self) noexcept nogil
+    cdef double largest_change(self, In before) noexcept nogil
+    cdef double scalar_steps(self, Model model, List blocks) noexcept nogil
+    cdef double block_step(self, Model model, Index block) except -1 nogil
+    cdef inline double curvature(self, Model model, Index slot) noexcept nogil:
+        if self.bounded and not self.loss.exact:
+            return self.loss.spread(slot) / 4
+        return model.curvature(slot)

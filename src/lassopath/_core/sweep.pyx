@@ -1,0 +1,127 @@
+"""Coordinate descent on the loss's quadratic model. A step's *size* is curvature·δ²."""
+cimport cython
+from libc.math cimport fabs
+
+from lassopath._core.loss cimport ALL
+from lassopath._core.penalty cimport soft
+
+
+@cython.final
+cdef class Sweep:
+    def __init__(self, Loss loss, Basis basis, bint bounded):
+        self.arena, self.loss, self.basis, self.bounded = Arena(), loss, basis, bounded
+        self.strong, self.penalty = loss.strong, loss.strong.penalty
+        self.step = BlockStep(loss, basis)
+        self.work = self.arena.doubles(self.penalty.widest * self.penalty.outputs)
+
+    cdef int open(self, double lam, Index output) except -1 nogil:
+        self.lam, self.first = lam, 0 if output == ALL else output
+        return self.loss.open(output)
+
+    cdef double run(self, List blocks) except -1 nogil:
+        """Step on each block in turn, and give the largest size."""
+        cdef double largest = 0
+        cdef Index c, count, start = 0
+        cdef Index batch = 1 + <Index>(1e7 / (self.loss.model.cost * self.penalty.widest + 1))
+        cdef bint scalar = self.loss.model.width == self.penalty.widest == 1 and self.penalty.separable
+        while start < blocks.count:
+            count = min(batch, blocks.count - start)
+            if scalar:
+                largest = max(largest, self.scalar_steps(self.loss.model, List(blocks.items + start, count)))
+            else:
+                for c in range(start, start + count):
+                    largest = max(largest, self.block_step(self.loss.model, blocks.items[c]))
+            self.loss.watch.spend(count * self.penalty.widest * self.loss.model.cost)
+            start += count
+        self.loss.model.visits += blocks.count
+        return largest
+
+    cdef double scalar_steps(self, Model model, List blocks) noexcept nogil:
+        cdef Index c, block, slot, outputs = self.penalty.outputs
+        cdef double level = self.lam * self.penalty.alpha, ridge = self.lam * self.penalty.ridge_share
+        cdef double u, old, new, change, h, inverse, threshold, largest = 0
+        cdef double* coef = self.strong.coef + self.first
+        cdef In weight = self.penalty.weight
+        for c in range(blocks.count):
+            block = blocks.items[c]
+            slot, threshold = self.strong.slot[block], level * weight[block]
+            old = coef[slot * outputs]
+            model.gradient(slot, &u)
+            if old == 0 and fabs(u) <= threshold:
+                continue
+            h = self.curvature(model, slot)
+            inverse = 1 / (h + ridge * weight[block])
+            new = self.penalty.clip(
+                block * outputs + self.first, soft(u + h * old, threshold) * inverse
+            )
+            if new == old or h == 0:
+                continue
+            if not self.strong.is_active[block]:
+                self.strong.activate(block)
+            change, coef[slot * outputs] = new - old, new
+            model.move(slot, &change)
+            largest = max(largest, h * change * change)
+        return largest
+
+    cdef double block_step(self, Model model, Index block) except -1 nogil:
+        cdef Index i, slot = self.strong.slot[block], size = self.penalty.size(block)
+        cdef Index count = size * model.width
+        cdef double* theta = self.strong.theta(block)
+        cdef double* work = self.work
+        cdef double change, h = 1, largest = 0, stiffness = self.loss.stiffness
+        cdef bint moves = False
+        if size == 1:
+            model.gradient(slot, work)
+        else:
+            model.block_gradient(slot, size, work)
+            self.basis.reduce(block, work)
+        if not self.strong.is_active[block]:
+            if self.penalty.excess(block, work, self.lam * self.penalty.alpha) <= 0:
+                return 0
+        if size == 1:
+            h = model.curvature(slot)
+            if h == 0:
+                return 0
+            for i in range(count):
+                work[i] += stiffness * h * theta[i]
+            self.step.single(block, work, stiffness * h, self.lam)
+        else:
+            self.step.several(block, work, theta, self.lam)
+        for i in range(count):
+            change, theta[i] = work[i] - theta[i], work[i]
+            work[i], moves = stiffness * change, moves or change != 0
+            largest = max(largest, h * change * change)
+        if moves:
+            if not self.strong.is_active[block]:
+                self.strong.activate(block)
+            self.basis.expand(block, work)
+            model.block_move(slot, size, work)
+        return largest
+
+    cdef double intercept_step(self) noexcept nogil:
+        cdef Index k
+        cdef double change, largest = 0, total = self.loss.total_weight
+        cdef double* intercept = self.strong.coef + self.first
+        if not total > 0:
+            return 0
+        self.loss.model.gradient(0, self.work)
+        for k in range(self.loss.model.width):
+            self.work[k] /= total
+            change = self.work[k] / self.loss.stiffness
+            intercept[k] += change
+            largest = max(largest, total * change * change)
+        self.loss.model.move(0, self.work)
+        return largest
+
+    cdef double largest_change(self, In before) noexcept nogil:
+        """The largest size of a column's whole change since the model was opened."""
+        cdef double change, largest = 0
+        cdef Index c, k, slot, entry
+        for c in range(1, self.strong.moved.count):
+            slot = self.strong.moved.items[c]
+            entry = slot * self.penalty.outputs + self.first
+            for k in range(entry, entry + self.loss.model.width):
+                change = self.strong.coef[k] - before[k]
+                if change != 0:
+                    largest = max(largest, self.curvature(self.loss.model, slot) * change * change)
+        return largest

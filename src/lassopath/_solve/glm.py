@@ -1,0 +1,138 @@
+"""Family objects as the compiled solver calls them, and their null models."""
+
+import numpy as np
+
+from .._core.driver import Driver
+from .._types import Floats
+from ..families import Family
+
+_LEAST_CURVATURE = 0.01  # as a share of Fisher's, where the observed one is lower
+
+
+def working_terms(
+    family: Family, y: Floats, weights: Floats, eta: Floats, exact: bool
+) -> tuple[float, Floats, Floats] | None:
+    """Return the deviance, score and working weights, or None if the family does not allow η.
+
+    The weights are Fisher's, or if `exact` the observed curvature, so that Newton steps are fast.
+    """
+    link = family.link
+    with np.errstate(all="ignore"):
+        if not link.valid(eta) or not family.valid_mean(mu := link.inverse(eta)):
+            return None
+        deviance = float(weights @ family.unit_deviance(y, mu))
+        slope = link.derivative(eta)
+        ratio = slope / family.variance(mu)
+        residual, curvature = y - mu, slope * ratio
+        if exact:
+            step = 1e-7 * (abs(eta) + (1e-2 * abs(eta).mean() or 1))
+            moved = link.derivative(eta + step) / family.variance(link.inverse(eta + step))
+            observed = curvature - residual * (moved - ratio) / step
+            curvature = np.fmax(observed, _LEAST_CURVATURE * curvature)
+        score, curvature = weights * ratio * residual, weights * curvature
+        return (
+            (max(deviance, 0), score, curvature)
+            if np.isfinite(deviance + curvature.sum())
+            else None
+        )
+
+
+class Glm:
+    """The callback of a `Custom` family."""
+
+    def __init__(
+        self, family: Family, y: Floats, weights: Floats, offset: Floats | None, intercept: bool
+    ) -> None:
+        self.family, self.y, self.weights, self.intercept = family, y, weights, intercept
+        self.offset = np.zeros(len(y)) if offset is None else offset[0]
+        self._has_offset = offset is not None
+        self._assumed: tuple[Floats, bool] | None = None
+
+    def __call__(self, eta: Floats, exact: bool, score: Floats, curvature: Floats) -> float:
+        (at, extrapolate), self._assumed = self._assumed or (eta, False), None
+        terms = working_terms(self.family, self.y, self.weights, at, exact)
+        if terms is None:
+            return np.inf
+        deviance, score[:], curvature[:] = terms
+        if extrapolate:  # the quadratic model taken at one point, seen from another
+            score += curvature * (at - eta)
+        return deviance
+
+    def start_exactly(self, driver: Driver) -> float:
+        intercept = self._null(1.0)[:1] - self.offset[:1]
+        return driver.start(intercept, self.intercept and self._has_offset)
+
+    def start(self, driver: Driver, unpenalised: Floats, total: float) -> float:
+        """Begin as R does: λ_max and the first model come from fits of the unpenalised columns."""
+        null = self._null(total)
+        deviance = self._deviance(null, self.weights)
+        self._assumed = (
+            self._reweighted_fit(unpenalised, total) if len(unpenalised) else null,
+            False,
+        )
+        driver.start(np.zeros(1), False)
+        driver.find_top()
+        first = self._reweighted_fit(unpenalised, 1.0) if len(unpenalised) else self._null(1.0)
+        self._assumed = (first, True)
+        driver.start_cold(first[0] - self.offset[0], null[0] - self.offset[0], deviance)
+        return deviance
+
+    def _deviance(self, eta: Floats, weights: Floats) -> float:
+        terms = working_terms(self.family, self.y, weights, eta, False)
+        return np.inf if terms is None else terms[0]
+
+    def _level(self) -> Floats:
+        return self.family.link.link(np.full(len(self.y), self.weights @ self.y))
+
+    def _null(self, total: float) -> Floats:
+        if not self.intercept:
+            eta = self.offset
+        elif self._has_offset:
+            eta = self._reweighted_fit(np.empty((0, len(self.y))), total)
+        else:
+            eta = self._level()
+        if self._deviance(eta, self.weights) == np.inf:
+            raise ValueError(
+                f"The model without predictors has means that {self.family!r} does not allow. "
+                "Keep the intercept, change the offset, or choose another link."
+            )
+        return eta
+
+    def _reweighted_fit(self, columns: Floats, total: float) -> Floats:
+        """Return η for a few columns, by R's `glm` steps, which depend on the `total` weight."""
+        design = np.vstack([np.ones((int(self.intercept), len(self.y))), columns]).T
+        weights = total * self.weights
+        eta = self.family.link.link(self.family.start(self.y, weights))
+        deviance, valid = self._deviance(eta, weights), None
+        for _ in range(25):
+            if (terms := working_terms(self.family, self.y, weights, eta, False)) is None:
+                break
+            roots = np.sqrt(terms[2])
+            target = roots * (eta - self.offset) + terms[1] / np.maximum(roots, 1e-300)
+            eta = design @ np.linalg.lstsq(design * roots[:, None], target)[0] + self.offset
+            previous, deviance = deviance, self._deviance(eta, weights)
+            if deviance == np.inf:
+                eta = self._pull_back(
+                    eta, self._feasible(len(columns), total) if valid is None else valid
+                )
+                deviance = self._deviance(eta, weights)
+            if abs(deviance - previous) < 1e-8 * (0.1 + deviance):
+                break
+            valid = eta
+        return eta
+
+    def _feasible(self, columns: int, total: float) -> Floats:
+        """Return the null model if there are columns, or else some valid intercept."""
+        if columns:
+            return self._null(total)
+        trials = (
+            self._level() + (self.offset - end) for end in (self.offset.min(), self.offset.max())
+        )
+        return min(trials, key=lambda eta: self._deviance(eta, self.weights))
+
+    def _pull_back(self, eta: Floats, valid: Floats) -> Floats:
+        for _ in range(50):
+            eta = (eta + valid) / 2
+            if self._deviance(eta, self.weights) < np.inf:
+                return eta
+        return valid

@@ -1,0 +1,46 @@
+"""Linear predictors of many models at once, reading only the columns that they use."""
+
+import numpy as np
+
+from .._core.matrix import Matrix as DenseMatrix
+from .._types import Floats, Indices, Matrix
+
+_BLOCK = 2**18  # entries of x converted at a time
+
+
+def linear_predictors(
+    x: Matrix, rows: Indices | None, support: Indices, values: Floats, intercepts: Floats
+) -> Floats:
+    """Return m × K × n values of x[rows, support]·values + intercepts, for all rows if None."""
+    m, outputs, used = values.shape
+    n, p = x.shape
+    count = n if rows is None else len(rows)
+    beta = values.reshape(m * outputs, used)
+    eta: Floats
+    if not isinstance(x, np.ndarray):
+        chosen = x if used == p else x[:, support]
+        eta = np.ascontiguousarray(((chosen if rows is None else chosen[rows]) @ beta.T).T)
+    elif count * used <= 256:
+        eta = beta @ (x if rows is None else x[rows]).take(support, axis=1).T
+    elif (
+        rows is None
+        and x.dtype == np.float64
+        and x.flags.forc
+        and (p - used) * len(beta) < 8 * used
+    ):
+        whole = np.zeros((len(beta), p))
+        whole[:, support] = beta
+        eta = whole @ x.T
+    else:
+        eta, support = np.empty((len(beta), count)), np.ascontiguousarray(support, np.intp)
+        step = max(64, _BLOCK // used)
+        for first in range(0, count, step):
+            part = slice(first, first + step)
+            if rows is None:
+                block = DenseMatrix(x[part]).take(None, support)
+            else:
+                block = DenseMatrix(x).take(np.ascontiguousarray(rows[part], np.intp), support)
+            np.matmul(beta, block, out=eta[:, part])
+    eta = eta.reshape(m, outputs, count)
+    eta += intercepts[:, :, None]
+    return eta

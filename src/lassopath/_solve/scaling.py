@@ -1,0 +1,58 @@
+"""Which columns a fit may use, in what order, and how each is centred and scaled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._input.settings import Settings
+from .._types import Floats, Indices
+
+
+class Scaling(NamedTuple):
+    """z = (x[:, columns] − center)·multiplier, with the columns of each group side by side."""
+
+    columns: Indices
+    center: Floats
+    multiplier: Floats
+    norm: Floats  # √Σ w·z²
+    starts: Indices | None = None  # where each group begins, then the end
+    constant: Indices | None = None  # positions whose penalty, λ·sd·|β|, is 0
+
+    def subset(self, positions: Indices) -> "Scaling":
+        """Keep some of the columns, with no groups."""
+        return Scaling(*(field[positions] for field in self[:4]))  # type: ignore[arg-type, index]
+
+
+def choose_scaling(
+    mean: Floats, variance: Floats, center: Floats | None, settings: Settings, barred: Indices
+) -> Scaling:
+    """Leave out the `barred` columns, and constant ones unless nothing is centred."""
+    square = (
+        variance if center is mean else variance + (mean - (0 if center is None else center)) ** 2
+    )
+    eligible = (square if center is None else variance) > 0
+    if len(barred):
+        eligible[barred] = False
+    columns, starts, groups = eligible.nonzero()[0], None, settings.groups
+    if groups is not None:
+        columns = columns[groups.codes[columns].argsort(kind="stable")]
+        starts = np.flatnonzero(np.diff(groups.codes[columns], prepend=-1, append=-1))
+        starts = starts if len(columns) else np.zeros(1, np.intp)
+    norm = np.sqrt(square[columns])
+    constant = None
+    if not settings.standardize:
+        multiplier = np.ones(len(columns))
+    elif center is mean:
+        multiplier = 1 / norm
+    else:
+        deviation = np.sqrt(variance[columns])
+        constant = np.flatnonzero(deviation == 0)
+        deviation[constant] = norm[constant]
+        multiplier = 1 / deviation
+    if groups is not None and groups.unscaled is not None and starts is not None:
+        unscaled, sizes = groups.unscaled[columns], np.diff(starts)
+        if groups.standardize == "group":  # a block of one column has no basis to scale it
+            unscaled &= np.repeat(sizes > 1, sizes)
+        multiplier[unscaled] = 1
+    shift = np.zeros(len(columns)) if center is None else center[columns]
+    return Scaling(columns, shift, multiplier, norm * multiplier, starts, constant)

@@ -1,0 +1,84 @@
+"""How each family's path proceeds: R's families differ in these rules, and not in their sweeps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._input.settings import Settings
+from .._types import Floats
+from ..families import Family, Gaussian, Poisson, QuasiPoisson
+
+
+class Schedule(NamedTuple):
+    test: str  # of a round: "none", "steps", "secant" or "objective"
+    tolerance: float  # a converged step, in units of thresh × the null deviance; 0 for thresh alone
+    gain: str  # what divides a rise in the deviance ratio R: "1", "R" or "1-R"
+    lag: int  # points over which that rise is taken
+    fdev: float
+    intercept: bool  # whether the solver moves one; least squares centres the data instead
+    bounded: bool  # "modified.Newton"
+    all_strong: bool  # covariance mode, which screens nothing
+    lambdas: Floats | None
+    length: int
+    ratio: float
+    dfmax: int
+    pmax: int
+    precise: bool
+    tol: float
+    refit: bool = False
+
+
+# The test, tolerance and gain, and the multiple of fdev. Those above 1 look back several points.
+_RULES = {
+    "gaussian": ("none", 1.0, "R", 1),
+    "mgaussian": ("none", 1.0, "1-R", 1),
+    "binomial": ("steps", 0.5, "1", 1),
+    "multinomial": ("steps", 0.5, "1", 1),
+    "poisson": ("steps", 0.5, "R", 10),
+    "cox": ("secant", 1.0, "R", 100),
+}
+_NARROW = 500  # below this many columns R's default is covariance mode
+
+
+def make_schedule(
+    family: str | Family, settings: Settings, shape: tuple[int, int], outputs: int, unit: float
+) -> Schedule:
+    """`unit` is the size of one lambda of the solver on the user's scale."""
+    (n, p), control = shape, settings.control
+    ratio = settings.lambda_min_ratio
+    if ratio is None:
+        ratio = 1e-2 if n < p else 1e-4
+    fdev = control.fdev
+    if isinstance(family, str):
+        test, tolerance, gain, multiple = _RULES[family]
+        ratio = max(ratio, control.eps)
+        for limits in (settings.lower_limits, settings.upper_limits):
+            if limits is not None and not limits.all():
+                fdev = -np.inf
+    else:
+        is_poisson = isinstance(family, Poisson) and not isinstance(family, QuasiPoisson)
+        like = (
+            "gaussian" if isinstance(family, Gaussian) else "poisson" if is_poisson else "binomial"
+        )
+        test, tolerance, (gain, multiple) = "objective", 0.0, _RULES[like][2:]
+    lambdas = None if settings.lambda_ is None else settings.lambda_ / unit
+    length = settings.nlambda if lambdas is None else len(lambdas)
+    dfmax = p + 1 if control.dfmax is None else control.dfmax
+    covariance = settings.type_gaussian == "covariance" if settings.type_gaussian else p < _NARROW
+    return Schedule(
+        test,
+        tolerance / outputs if family == "mgaussian" else tolerance,
+        gain,
+        1 if multiple == 1 else max(min(control.mnlam, length) - 1, 1),
+        multiple * fdev,
+        settings.intercept and test != "none",
+        settings.type_logistic == "modified.Newton" and settings.type_multinomial != "grouped",
+        covariance and family == "gaussian",
+        lambdas,
+        length,
+        ratio,
+        dfmax,
+        min(2 * dfmax + 20, p) if control.pmax is None else control.pmax,
+        settings.solver == "precise",
+        settings.tol,
+    )

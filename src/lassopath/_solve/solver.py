@@ -1,0 +1,229 @@
+"""One path: sets up the compiled driver for a training set, runs it, and reads its result."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.basis import Basis
+from .._core.driver import Driver
+from .._core.penalty import Penalty
+from .._core.runtime import Watch
+from .._types import Floats, Indices
+from ..exceptions import ConvergenceWarning, LassopathWarning, PathWarning, SeparationWarning
+from .path import Path
+from .samples import Sample
+from .scaling import Scaling, choose_scaling
+from .schedule import Schedule, make_schedule
+from .terms import barred_columns, block_labels, block_weights, penalty_terms
+
+Note = tuple[str, type[LassopathWarning]]
+_NONE = np.empty(0, np.intp)
+
+
+class Outcome(NamedTuple):
+    """A path, and the warnings that its caller should give."""
+
+    path: Path
+    warnings: list[Note]
+
+
+class Solver:
+    """A training set with its columns chosen and scaled."""
+
+    def __init__(self, sample: Sample, excluded: Indices, watch: Watch) -> None:
+        self.sample, self.excluded, self.watch = sample, excluded, watch
+        self.settings = settings = sample.settings
+        self.barred = barred_columns(settings, excluded)
+        self.scaling = choose_scaling(
+            sample.mean, sample.variance, sample.center, settings, self.barred
+        )
+        self.outputs, self.p = len(sample.y_scale), len(sample.mean)
+        self.unit = float(sample.y_scale[0]) if sample.family == "gaussian" else 1.0
+        self.schedule = make_schedule(
+            sample.family, settings, (sample.n, self.p), self.outputs, self.unit
+        )
+
+    def _start(self, scaling: Scaling, schedule: Schedule) -> tuple[Driver, float, Floats]:
+        """Return a driver at the null model, that model's deviance, and the blocks' weights."""
+        sample, settings = self.sample, self.settings
+        loss = sample.loss(scaling, self.watch)
+        if (
+            scaling.starts is not None
+            and settings.groups
+            and settings.groups.standardize == "group"
+        ):
+            basis = Basis(self.outputs, scaling.starts, loss)
+        else:
+            basis = Basis(self.outputs)
+        if schedule.refit:
+            weights = (np.ones(len(scaling.columns)),) * 2
+        else:
+            weights = block_weights(settings, scaling, self.barred, self.p, basis.rank)
+        joint = sample.family == "mgaussian" or settings.type_multinomial == "grouped"
+        terms = penalty_terms(settings, scaling, weights, sample.y_scale, joint)
+        driver = Driver(loss, Penalty(terms, self.outputs), basis, schedule, settings.control)
+        unpenalised = np.flatnonzero(weights[0] == 0) if schedule.test == "objective" else _NONE
+        return driver, sample.start(driver, scaling, unpenalised), weights[0]
+
+    def require_signal(self) -> None:
+        """Refuse whole data in which there is nothing to fit, though a fold may be like that."""
+        if self.sample.is_constant and self.sample.family in ("gaussian", "mgaussian"):
+            raise ValueError("y is constant, after any offset, so there is nothing to fit.")
+        if not len(self.scaling.columns) and self.settings.penalty_weights is None:
+            raise ValueError(
+                "Every column of x is constant or excluded, so there is nothing to fit."
+            )
+
+    def path(self) -> Outcome:
+        sample, schedule, scaling = self.sample, self.schedule, self.scaling
+        if sample.is_constant:
+            scaling = scaling.subset(_NONE)
+            schedule = schedule._replace(refit=True, precise=True)
+        driver, deviance, _ = self._start(scaling, schedule)
+        if self.settings.alpha == 0 and driver.top < 0 and not schedule.all_strong:
+            driver.find_top()  # R's ridge reads λ_max before it fits the unpenalised columns
+        stop = driver.run()
+        notes = self._notes(driver, stop)
+        lambdas, *models, ratios = driver.record.unscale(scaling, sample.y_center, sample.y_scale)
+        if self.settings.lambda_ is not None:
+            lambdas = self.settings.lambda_[: len(lambdas)].copy()
+            stop = "user" if stop == "nlambda" else stop
+        else:
+            lambdas *= self.unit
+        nulldev = 0.0 if sample.is_constant else deviance * sample.weight * self.unit**2
+        path = Path(
+            lambdas,
+            *models,
+            ratios,
+            nulldev,
+            driver.passes,
+            stop,
+            driver.starts_null,
+            self.excluded,
+        )
+        if not len(lambdas):
+            path = self._empty(path)
+        if self.settings.relax:
+            path = replace(path, refit=self._refit(path, notes))
+        return Outcome(path, notes)
+
+    def _empty(self, path: Path) -> Path:
+        """Return the null model, which stands at λ = ∞ when no point could be solved."""
+        null = self._unpenalised(_NONE)[0]
+        return replace(
+            null,
+            lambda_=np.array([np.inf]),
+            nulldev=path.nulldev,
+            npasses=path.npasses,
+            stop=path.stop,
+        )
+
+    def _notes(self, driver: Driver, stop: str) -> list[Note]:
+        notes: list[Note] = []
+        control, count = self.settings.control, driver.record.count
+        ending = f"The path ends after {count} lambdas" if count else "The model is empty"
+        if stop == "maxit":
+            message = f"{ending}, as the next did not converge within maxit={control.maxit} passes."
+            notes.append((message, ConvergenceWarning))
+        elif stop == "pmax":
+            message = (
+                f"{ending}, as the next would use more than pmax={self.schedule.pmax} columns."
+            )
+            notes.append((message, PathWarning))
+        if driver.unfinished:
+            goal = f"meet tol={self.settings.tol:g}" if self.schedule.precise else "converge"
+            notes.append(
+                (f"The fit did not {goal} at {driver.unfinished} lambdas.", ConvergenceWarning)
+            )
+        if driver.separated:
+            message = (
+                "The data are separated, so no finite fit exists at lambda 0, and the size of the "
+                "coefficients there means nothing. Use a positive lambda."
+            )
+            notes.append((message, SeparationWarning))
+        return notes
+
+    def _unpenalised(self, positions: Indices) -> tuple[Path, Driver]:
+        sample, scaling = self.sample, self.scaling.subset(positions)
+        schedule = self.schedule._replace(lambdas=np.zeros(1), length=1, pmax=self.p, refit=True)
+        driver = self._start(scaling, schedule)[0]
+        driver.run()
+        *models, ratios = driver.record.unscale(scaling, sample.y_center, sample.y_scale)
+        return Path(*models, ratios, 0.0, driver.passes, "user", True, self.excluded), driver
+
+    def _positions(self, columns: Indices) -> Indices:
+        """Return the position of each column, or −1 if it is not eligible."""
+        position = np.full(self.p, -1)
+        position[self.scaling.columns] = np.arange(len(self.scaling.columns))
+        return position[columns]
+
+    def _refit(self, path: Path, notes: list[Note]) -> Path:
+        """Refit each distinct support without penalty, up to the first that is too large."""
+        used = path.values.any(axis=1)
+        maxp = self.sample.n - 3 if self.settings.maxp is None else self.settings.maxp
+        fits = used.sum(axis=1) <= maxp
+        count = max(int(fits.nonzero()[0].max(initial=0)) + 1, 1)
+        values, intercepts, ratios = (
+            array[:count].copy() for array in (path.values, path.intercepts, path.dev_ratio)
+        )
+        positions, passes, separated = self._positions(path.support), 0, False
+        first: dict[bytes, int] = {}
+        for k in range(count):
+            same = first.setdefault(used[k].tobytes(), k) if fits[k] else max(k - 1, 0)
+            if same < k:
+                values[k], intercepts[k], ratios[k] = values[same], intercepts[same], ratios[same]
+            elif fits[k] and used[k].any():
+                refit, driver = self._unpenalised(positions[used[k]])
+                passes, separated = passes + refit.npasses, separated or driver.separated
+                if len(refit.lambda_):
+                    values[k] = 0
+                    values[k][:, path.support.searchsorted(refit.support)] = refit.values[0]
+                    intercepts[k], ratios[k] = refit.intercepts[0], refit.dev_ratio[0]
+        if separated:
+            message = "Some relaxed refits separate the data, so no finite fit exists for them."
+            notes.append((message, SeparationWarning))
+        return replace(
+            path,
+            lambda_=path.lambda_[:count],
+            values=values,
+            intercepts=intercepts,
+            dev_ratio=ratios,
+            npasses=passes,
+        )
+
+    def kkt_violation(self, path: Path) -> Floats:
+        sample, scaling = self.sample, self.scaling
+        positions = self._positions(path.support)
+        values, positions = path.values[:, :, positions >= 0], positions[positions >= 0]
+        intercepts = path.intercepts + values @ scaling.center[positions] - sample.y_center
+        if not self.schedule.intercept:  # none, or else one that centring has fitted exactly
+            intercepts[:] = 0
+        b = (values / scaling.multiplier[positions]).swapaxes(1, 2) / sample.y_scale
+        driver = self._start(scaling, self.schedule._replace(precise=True))[0]
+        lambdas = np.minimum(path.lambda_ / self.unit, self.settings.control.big)
+        return driver.violations(lambdas, positions, np.ascontiguousarray(b), intercepts)
+
+    def block_weights(self) -> Floats:
+        """Return the penalty's weight by column or group, infinite for those left out."""
+        groups = self.settings.groups
+        weights = np.full(self.p if groups is None else groups.codes.max() + 1, np.inf)
+        if groups is not None and groups.standardize == "group":
+            found = self._start(self.scaling, self.schedule)[2]
+        else:
+            found = block_weights(self.settings, self.scaling, self.barred, self.p, None)[0]
+        weights[block_labels(self.settings, self.scaling)] = found
+        return weights
+
+    def block_norms(self, support: Indices, values: Floats) -> Floats:
+        """Return the root mean square of each column's or group's centred part of one model."""
+        groups = self.settings.groups
+        codes = np.arange(self.p) if groups is None else groups.codes
+        support, values = support[values.any(axis=0)], values[:, values.any(axis=0)]
+        labels = codes[support]
+        terms = (values * values).sum(axis=0) * self.sample.variance[support]
+        squares = np.bincount(labels, terms, codes.max() + 1).astype(np.float64)
+        for label in np.flatnonzero(np.bincount(labels) > 1):
+            beta = values[:, labels == label]
+            squares[label] = (beta @ self.sample.covariance(support[labels == label]) * beta).sum()
+        return np.sqrt(np.maximum(squares, 0))
