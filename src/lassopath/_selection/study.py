@@ -87,7 +87,7 @@ class Study:
             if plan.measure == "mse" and response.family in ("gaussian", "mgaussian"):
                 errors = self.source.squared_errors(fold, *models[:3])
                 if errors is not None:
-                    return Tally.of_fold(errors, weight)
+                    return Tally(errors, weight)
             return Tally.of_fold(merge(list(self._by_row(rows, models))).mean, weight)
 
     def _by_row(self, rows: Indices, models: Models) -> Iterator[Tally]:
