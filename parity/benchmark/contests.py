@@ -18,11 +18,15 @@ WRONG = "WRONG"
 OBJECTIVE_TOLERANCE = 1e-5
 
 # The arguments are copied into R beforehand, so the returned function does only R's own work.
+# They are global variables, as in a user's script, since a relaxed fit evaluates its call again.
 _PREPARED_CALL = """function(name, arguments, seed) {
-    request <- as.call(c(as.name(name), sapply(names(arguments), as.name, simplify = FALSE)))
-    home <- list2env(arguments, parent = asNamespace("glmnet"))
+    variables <- sapply(names(arguments), function(name) paste0("given.", name))
+    request <- as.call(c(as.name(name), lapply(variables, as.name)))
+    names(arguments) <- variables
+    home <- asNamespace("glmnet")
     options(warn = -1)
     function() {
+        list2env(arguments, globalenv())
         if (!is.null(seed)) set.seed(seed)
         eval(request, home)
     }

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+_MANY = 10**8  # iterations, so that the tolerance decides when a package stops
+
 
 @dataclass(frozen=True)
 class Peer:
@@ -78,7 +80,7 @@ def glmstar(task, tolerance):
     model = getattr(glmnet, _GLMSTAR_MODELS[task.family])(
         lambda_values=task.lambdas, alpha=task.alpha, **options
     )
-    model.control.thresh = tolerance
+    model.control.thresh, model.control.maxit = tolerance, _MANY
     model.fit(sparse.csc_array(task.x) if sparse.issparse(task.x) else task.x, y)
     return model.intercepts_.T, np.atleast_3d(model.coefs_).T
 
@@ -110,6 +112,7 @@ def adelie(task, tolerance):
     if task.groups is not None:
         options = {"groups": scaled.starts}
     options |= {"tol": tolerance, "irls_tol": tolerance, "early_exit": False, "progress_bar": False}
+    options["max_iters"] = _MANY
     z = ad.matrix.sparse(scaled.z) if sparse.issparse(scaled.z) else scaled.z
     state = ad.grpnet(z, glm, alpha=alpha, lmda_path=lambdas / outputs, **options)
     theta = state.betas.toarray().reshape(len(state.lmdas), -1, outputs).T
@@ -128,13 +131,14 @@ def scikit_learn(task, tolerance):
             z *= np.sqrt(task.weights)[:, None]
             y *= np.sqrt(task.weights)
         options = {"l1_ratio": alpha, "alphas": lambdas, "tol": tolerance, "copy_X": False}
-        return scaled.restore(mean[:, None], linear_model.enet_path(z, y, **options)[1])
+        theta = linear_model.enet_path(z, y, max_iter=_MANY, **options)[1]
+        return scaled.restore(mean[:, None], theta)
     kind = getattr(linear_model, _SCIKIT_LEARN_MODELS[task.family])
     if kind is linear_model.LogisticRegression:  # Its loss is a sum over the rows.
         lambdas = lambdas * len(task.y)
     if task.family == "multinomial":
         y = task.y.argmax(axis=1)
-    model = kind(l1_ratio=alpha, tol=tolerance, warm_start=True)
+    model = kind(l1_ratio=alpha, tol=tolerance, max_iter=_MANY, warm_start=True)
     intercepts, theta = [], []
     for penalty in lambdas:
         model.set_params(alpha=penalty).fit(scaled.z, y, task.weights if task.is_weighted else None)
@@ -230,7 +234,7 @@ PEERS = {
         ),
         "sklearn.linear_model",
         "numpy2",
-        (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8),
+        (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10),
     ),
     "celer": Peer(
         celer,
