@@ -167,6 +167,7 @@ cdef class Multinomial(Family):
     cdef double* odds
     cdef double* total
     cdef double* mean
+    cdef double* top  # subtracted from each row of η
     cdef double saturated, pmin, bound
     cdef bint grouped, is_linearised
 
@@ -174,7 +175,7 @@ cdef class Multinomial(Family):
         Family.__init__(self, y, weights, offset)
         self.odds = self.arena.doubles(self.outputs * self.n)
         self.mean = self.arena.doubles(self.outputs * self.n)
-        self.total = self.arena.doubles(self.n)
+        self.total, self.top = self.arena.doubles(self.n), self.arena.doubles(self.n)
         self.saturated = entropy(self, self.y, self.outputs)
         self.grouped, self.pmin, self.bound, self.coupled = grouped, pmin, bound, True
         self.make_exact(False)
@@ -188,28 +189,27 @@ cdef class Multinomial(Family):
         cdef double* odds = self.odds
         cdef double* total = self.total
         cdef double* work = self.work
+        cdef double* top = self.top
         cdef double others, ratio = self.pmin / (1 - self.pmin), bound = self.bound
         self.eta, self.is_linearised = eta, False
         if output != ALL:  # R keeps each class's odds against the others within pmin
             odds += output * n
             for i in range(n):
-                work[i] = min(max(eta[output * n + i], -bound), bound)
+                work[i] = min(max(eta[output * n + i] - top[i], -bound), bound)
             kernel.exp(work, n)
             for i in range(n):
                 others = max(total[i] - odds[i], 1e-17 * total[i])
                 odds[i] = min(max(work[i], ratio * others), others / ratio)
                 total[i] = others + odds[i]
             return 0
-        memset(work, 0, n * sizeof(double))
-        if self.exact or self.grouped:
-            memcpy(work, eta, n * sizeof(double))
-            for k in range(1, self.outputs):
-                for i in range(n):
-                    work[i] = max(work[i], eta[k * n + i])
+        memcpy(top, eta, n * sizeof(double))
+        for k in range(1, self.outputs):
+            for i in range(n):
+                top[i] = max(top[i], eta[k * n + i])
         memset(total, 0, n * sizeof(double))
         for k in range(self.outputs):
             for i in range(n):
-                odds[i] = min(eta[k * n + i] - work[i], bound)
+                odds[i] = eta[k * n + i] - top[i]
             kernel.exp(odds, n)
             kernel.axpy(total, 1, NULL, odds, n)
             odds += n

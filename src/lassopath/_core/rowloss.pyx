@@ -84,8 +84,11 @@ cdef class RowLoss(Loss):
 
     cdef void linearise(self, Index output) noexcept nogil:
         self.family.linearise(output)
-        self.stiffness = self.family.stiffness
-        self.total_weight = 1 if self.family.fixed_weights else kernel.dot(self.ones, self.family.q, self.n)
+        if output == ALL and self.family.fixed_weights:
+            self.stiffness, self.total_weight = self.family.stiffness, 1
+        else:
+            self.stiffness, self.total_weight = 1, kernel.dot(self.ones, self.family.q, self.n)
+            self.version += 1
 
     cdef int refresh(self, Index output) except -1 nogil:
         cdef Index i
@@ -99,7 +102,6 @@ cdef class RowLoss(Loss):
             self.last_secant = total
             memcpy(self.last_eta, self.eta, self.n * sizeof(double))
             memcpy(self.last_score, self.family.score, self.n * sizeof(double))
-        self.version += not self.family.fixed_weights
         self.state += 1
         if not self.quadratic:
             self.gram_known = 0

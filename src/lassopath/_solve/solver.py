@@ -85,7 +85,7 @@ class Solver:
             driver.find_top()  # R's ridge reads λ_max before it fits the unpenalised columns
         stop = driver.run()
         notes = self._notes(driver, stop)
-        lambdas, *models, ratios = driver.record.unscale(scaling, sample.y_center, sample.y_scale)
+        lambdas, *models, ratios = self._read(driver, scaling)
         if self.settings.lambda_ is not None:
             lambdas = self.settings.lambda_[: len(lambdas)].copy()
             stop = "user" if stop == "nlambda" else stop
@@ -107,6 +107,12 @@ class Solver:
         if self.settings.relax:
             path = replace(path, refit=self._refit(path, notes))
         return Outcome(path, notes)
+
+    def _read(self, driver: Driver, scaling: Scaling) -> tuple[Floats, Indices, Floats, Floats, Floats]:
+        arrays = driver.record.unscale(scaling, self.sample.y_center, self.sample.y_scale)
+        if self.sample.family == "multinomial":
+            arrays[3][:] -= arrays[3].mean(axis=1, keepdims=True)
+        return arrays
 
     def _empty(self, path: Path) -> Path:
         """Return the null model, which stands at λ = ∞ when no point could be solved."""
@@ -145,11 +151,11 @@ class Solver:
         return notes
 
     def _unpenalised(self, positions: Indices) -> tuple[Path, Driver]:
-        sample, scaling = self.sample, self.scaling.subset(positions)
+        scaling = self.scaling.subset(positions)
         schedule = self.schedule._replace(lambdas=np.zeros(1), length=1, pmax=self.p, refit=True)
         driver = self._start(scaling, schedule)[0]
         driver.run()
-        *models, ratios = driver.record.unscale(scaling, sample.y_center, sample.y_scale)
+        *models, ratios = self._read(driver, scaling)
         return Path(*models, ratios, 0.0, driver.passes, "user", True, self.excluded), driver
 
     def _positions(self, columns: Indices) -> Indices:
