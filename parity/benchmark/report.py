@@ -68,7 +68,9 @@ def line(cells):
 
 def summary(rows):
     ratios = [row.ratio for row in rows if row.against == "R"]
-    text = f"{sum(not row.missed for row in rows)} of {len(rows)} workloads meet their targets."
+    compared = [row for row in rows if row.ratio or row.fastest_peer]
+    met = sum(not row.missed for row in compared)
+    text = f"{met} of {len(compared)} compared workloads meet their targets."
     if ratios:
         text += f" The geometric mean of the speed-up over R is {geometric_mean(ratios):.1f}×,"
         text += f" and the least is {min(ratios):.1f}×."
