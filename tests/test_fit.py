@@ -212,6 +212,28 @@ def test_refusals(call, error, message):
         call(lp.glmnet(x, y), x, y)
 
 
+@pytest.mark.parametrize(
+    "store", [np.array, np.asfortranarray, sparse.csr_array, sparse.csc_matrix]
+)
+@pytest.mark.parametrize("s", [0.5, None])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_newx_must_be_finite_even_in_an_unused_column(store, s, value):
+    x, y = simulate()
+    fit = lp.glmnet(x, y, exclude=[4])
+    x[70, 4] = value
+    with pytest.raises(ValueError, match=r"newx has .* row 70, column 4"):
+        fit.predict(store(x), s)
+
+
+@pytest.mark.parametrize("index", [-1, 6])
+def test_sparse_newx_with_an_index_outside_it(index):
+    x, y = simulate()
+    newx = sparse.csr_array(x)
+    newx.indices[9] = index
+    with pytest.raises(ValueError, match="not a valid sparse matrix"):
+        lp.glmnet(x, y).predict(newx, 0.1)
+
+
 def test_exact_says_when_it_cannot_reach_s():
     x, y = simulate()
     with pytest.warns(lp.exceptions.PathWarning):

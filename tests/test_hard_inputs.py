@@ -133,7 +133,7 @@ class TestAtDefaults:
         assert_allclose(fit.predict(years), years @ fit.coef())
 
     def test_a_class_missing_from_a_training_fold(self, store):
-        with pytest.raises(ValueError, match=r"(?s)(?=.*fold 3)(?=.*class True)"):
+        with pytest.raises(ValueError, match=r"Fold 3.*class True"):
             lp.cv_glmnet(store(X12), TWO_CASES, "binomial", foldid=[1, 2, 3] * 4)
 
 
@@ -178,10 +178,9 @@ class TestWhereRDiffers:
 
     def test_a_relaxed_refit_is_finished_where_it_falls_short(self):
         x = np.arange(11.0, 19)[:, None] ** [1, 2, 3]
-        y = x @ [222, -15, 1 / 3]
-        fit = lp.glmnet(x, y, lambda_=1e-6, relax=True)
-        assert fit.dev_ratio[0] < 0.99
-        assert fit.relaxed.dev_ratio[0] > 0.999
+        fit, best = lp.glmnet(x, Y, lambda_=1e-9, relax=True), lp.big_glm(x, Y)
+        assert fit.dev_ratio[0] < best.dev_ratio[0] - 1e-3
+        assert_digits(fit.relaxed.coef(), best.coef())
 
     def test_a_class_of_one_row(self):
         y = np.arange(8) == 7
@@ -324,7 +323,8 @@ class TestDataAsUsersHoldIt:
             held = HOLDERS[holder](x)
             clean, fit = (lp.glmnet(given, y, family, nlambda=8) for given in (x, held))
             assert_allclose(fit.coef(), clean.coef(), atol=1e-10)
-            assert_allclose(fit.predict(held), clean.predict(x), atol=1e-9)
+            for s in (None, clean.lambda_[3]):
+                assert_allclose(fit.predict(held, s), clean.predict(x, s), atol=1e-9)
             assert_array_equal(held.toarray() if sparse.issparse(held) else np.asarray(held), x)
 
     def test_boolean_x_and_a_memory_map(self, tmp_path):
@@ -368,6 +368,7 @@ class TestDataAsUsersHoldIt:
     @each_storage
     @pytest.mark.parametrize("family", WITH_OBJECT, ids=str)
     @pytest.mark.parametrize("n", [2, 3])
+    @pytest.mark.filterwarnings("ignore:.*maxit")  # R's steps stall on two Cox rows, in R too
     def test_two_or_three_rows(self, family, store, n):
         ys = {"binomial": [0, 1, 1][:n], "multinomial": [0, 1, 2][:n], "mgaussian": X[2 : 2 + n]}
         y = lp.Surv(Y[:n], [1] * n) if family == "cox" else ys.get(family, Y[:n])

@@ -61,7 +61,7 @@ def test_printout_names_factors_exclusions_and_the_modelled_class():
 def test_names_stay_text():
     x, y = simulate()
     fit = lp.glmnet(pd.DataFrame(x, columns=AWKWARD), y, exclude=[0])
-    full = lp.glmnet(pd.DataFrame(x, columns=AWKWARD), y)
+    full = lp.glmnet(pd.DataFrame(x, columns=AWKWARD), y, lambda_=[0.1, 1e-5, 0])
     tags, texts, parser = [], [], HTMLParser()
     parser.handle_starttag = lambda tag, _: tags.append(tag)
     parser.handle_data = texts.append
@@ -84,7 +84,7 @@ def test_names_stay_text():
     ],
 )
 def test_path_plot_draws_the_coefficients(options, positions):
-    fit = lp.glmnet(*simulate())
+    fit = lp.glmnet(*simulate(), alpha=0.5, control={"fdev": 0})
     _, given = pyplot.subplots()
     assert fit.plot(ax=given, linewidth=3, **options) is given
     curves = given.lines[1:]

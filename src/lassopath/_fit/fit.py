@@ -15,7 +15,7 @@ from .._input.features import require_finite
 from .._input.memory import require_memory
 from .._input.options import refuse_option
 from .._input.problem import Problem
-from .._input.response import read_offset, read_response
+from .._input.response import Response, read_offset, read_response
 from .._input.settings import Settings
 from .._input.tables import common_index, row_index
 from .._present.tables import CoefTable, Table, path_table
@@ -25,6 +25,7 @@ from ..families import Family
 from . import wording
 from .interpolation import blend
 from .models import Models, pick, read_gamma, read_s, require_covered
+from .predictors import predict_link
 from .responses import likeliest_class, mean_response
 from .solving import measure_violation, solve
 
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csc_array
 
 _TYPES = ("link", "response", "class", "coefficients", "nonzero")
-_FEW_ROWS = 64  # below this, finding the unused columns costs more than using them
 
 
 class Data(NamedTuple):
@@ -383,16 +383,9 @@ class Fit:
 
     def _linear_predictors(self, newx: Any, models: Models, argument: str = "newx") -> Floats:
         """Return a new M × K × n array, without the offset."""
-        from .._solve import linear_predictors
+        return predict_link(self.encoding, newx, models, argument)
 
-        matrix = self._design(newx, argument)
-        n_rows = matrix.shape[0]
-        if n_rows > _FEW_ROWS:
-            models = models.trimmed()
-            require_memory(8 * n_rows * models.intercepts.size, "The result", "Ask for fewer s.")
-        return linear_predictors(matrix, None, models.support, models.values, models.intercepts)
-
-    def _pose(self, matrix: Matrix, response: Any) -> Problem:
+    def _pose(self, matrix: Matrix, response: Response) -> Problem:
         """Return the problem of which `path` is the solution, given `_design` of the data."""
         return Problem(matrix, self.encoding, response, self.settings)
 

@@ -3,14 +3,13 @@
 from .._core.runtime import Watch
 from .._input.problem import Problem
 from .._present.progress import Progress
+from .._solve import Source, Threads
 from .._solve.path import Path
 from .._types import Floats
 from ..exceptions import warn
 
 
 def solve(problem: Problem) -> Path:
-    from .._solve import Source, Threads
-
     with Threads(problem.n_jobs) as threads, Progress(problem.progress) as progress:
         source = Source(problem, threads=threads)
         path, notes = source.path(problem.settings, None, Watch(threads.stop, progress.reporter()))
@@ -20,7 +19,5 @@ def solve(problem: Problem) -> Path:
 
 
 def measure_violation(problem: Problem, path: Path) -> Floats:
-    from .._solve import Source, Threads
-
     with Threads(problem.n_jobs) as threads:
         return Source(problem, threads=threads).kkt_violation(problem.settings, path)

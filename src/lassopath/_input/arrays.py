@@ -218,6 +218,21 @@ def _copy(array: NDArray[Any], dtype: np.dtype[Any], argument: str) -> NDArray[A
     return np.array(array, dtype=dtype, order="F" if down < across else "C")
 
 
+def can_multiply(x: Any) -> bool:
+    """Tell a CSR or CSC matrix of float64 whose indices, in any order, all lie within it."""
+    if x.format not in ("csr", "csc") or x.dtype != np.float64:
+        return False
+    n_lines, length = x.shape if x.format == "csr" else x.shape[::-1]
+    ends, indices = x.indptr, x.indices
+    return bool(
+        len(ends) == n_lines + 1
+        and ends[0] == 0
+        and ends[-1] == len(indices) == len(x.data)
+        and not np.count_nonzero(ends[1:] < ends[:-1])
+        and indices.view(f"u{indices.itemsize}").max(initial=0) < length  # negatives wrap around
+    )
+
+
 def sparse_matrix(x: Any, argument: str) -> "csc_array[np.float64]":
     """Return a float64 CSC array with valid, sorted and distinct indices."""
     from scipy import sparse

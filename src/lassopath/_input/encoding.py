@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from .._types import Floats, Indices, Mask, Matrix
-from .arrays import as_array, dense_matrix, is_sparse, require_matrix_shape, sparse_matrix
+from .arrays import (
+    as_array,
+    can_multiply,
+    dense_matrix,
+    is_sparse,
+    require_matrix_shape,
+    sparse_matrix,
+)
 from .assembly import assemble_dense, assemble_sparse, sparse_columns
 from .factors import Factor, Level, contrasts
 from .tables import (
@@ -103,8 +110,11 @@ class Encoding:
     def _starts(self) -> Indices:
         return np.concatenate([[0], self._widths.cumsum()])
 
-    def encode(self, newx: Any, argument: str = "newx") -> Matrix:
-        """Encode new rows. Tables are matched by name; NaN and infinity are not looked for."""
+    def encode(self, newx: Any, argument: str = "newx", any_compressed: bool = False) -> Matrix:
+        """Encode new rows. Tables are matched by name; NaN and infinity are not looked for.
+
+        With `any_compressed`, CSR or CSC input may come back as it is, fit for products only.
+        """
         if self.input_names and is_pandas(newx, "Series") and self._is_named_row(newx.index):
             newx = newx.to_frame().T
         if (table := as_table(newx, argument)) is not None:
@@ -121,6 +131,8 @@ class Encoding:
                 f"{argument} has other dummy columns than the fit. Code both sets in one call: "
                 "make_x(train, test)."
             )
+        if any_compressed and self.is_identity and is_sparse(x) and can_multiply(x):
+            return x
         if not self.levels:
             read = sparse_matrix if is_sparse(x) else dense_matrix
             return self.expand(read(x, argument), argument)

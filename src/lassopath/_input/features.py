@@ -145,8 +145,9 @@ def _find_nonfinite(matrix: Matrix) -> tuple[int, int] | None:
     if not isinstance(matrix, np.ndarray):
         if (entry := _find_nonfinite(matrix.data[:, None])) is None:
             return None
-        column = np.searchsorted(matrix.indptr, entry[0], side="right") - 1
-        return int(matrix.indices[entry[0]]), int(column)
+        line = int(np.searchsorted(matrix.indptr, entry[0], side="right")) - 1
+        within = int(matrix.indices[entry[0]])
+        return (within, line) if matrix.format == "csc" else (line, within)
     if matrix.dtype.kind != "f":
         return None
     by_column = matrix.strides[0] < matrix.strides[1]

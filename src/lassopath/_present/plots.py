@@ -119,14 +119,13 @@ def _draw_path(
     sizes = np.abs(curves).max(axis=1)
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     largest, rest = order[:_MAX_LINES], order[_MAX_LINES:]
-    ax.axhline(0, color="0.5", linewidth=0.6, zorder=1)
+    ax.plot([positions.min(), positions.max()], [0, 0], color="0.5", linewidth=0.6, zorder=1)
     if len(rest):
         segments: Any = np.stack(np.broadcast_arrays(positions, curves[rest]), axis=-1)
         ax.add_collection(LineCollection(segments, colors="0.8", linewidths=0.5, zorder=0.5))
     if len(positions) == 1:
         style.setdefault("marker", "o")
     lines = ax.plot(positions, curves[largest].T, **style) if len(largest) else []
-    ax.update_datalim([(positions.min(), 0), (positions.max(), 0)])
     ax.autoscale_view()
     _count_on_top(ax, positions, np.count_nonzero(curves, axis=0))
     if names is not None:
