@@ -119,6 +119,29 @@ def test_plots_of_one_model_and_of_empty_models():
         lp.big_glm(x, y).plot()
 
 
+def test_a_misspelt_option_opens_no_figure():
+    cv = lp.cv_glmnet(*simulate(), seed=1)
+    with pytest.raises(TypeError, match="nearest valid one is 'label'"):
+        cv.glmnet_fit.plot(labels=True)
+    with pytest.raises(TypeError, match="nearest valid one is 'sign_lambda'"):
+        cv.plot(sign_lamda=1)
+    assert not pyplot.get_fignums()
+
+
+def test_cv_table_and_plot():
+    cv = lp.cv_glmnet(*simulate(), seed=1)
+    names, *rows = (line.split() for line in repr(cv).splitlines()[-3:])
+    assert names == ["Lambda", "Index", "Measure", "SE", "Nonzero"]
+    for row, k in zip(rows, (cv.index_min, cv.index_1se), strict=True):
+        expected = [cv.lambda_[k], k, cv.cvm[k], cv.cvsd[k], cv.nzero[k]]
+        assert_allclose(np.array(row[1:], float), expected, rtol=5e-4)
+    points, *chosen = cv.plot(c="blue").lines[-3:]
+    assert_allclose(points.get_data(), [-np.log(cv.lambda_), cv.cvm])
+    assert_allclose(
+        [np.exp(-line.get_xdata()[0]) for line in chosen], [cv.lambda_min, cv.lambda_1se]
+    )
+
+
 def test_progress_is_shown_on_request_only(capsys):
     lp.glmnet(*simulate())
     assert capsys.readouterr().err == ""

@@ -25,7 +25,7 @@ def predict_link(encoding: Encoding, newx: Any, models: Models, argument: str) -
         beta = np.zeros(matrix.shape[1])
         beta[models.support] = models.values[0, 0]
         with np.errstate(invalid="ignore", over="ignore"):
-            eta: Floats = matrix @ beta
+            eta = np.asarray(matrix @ beta, np.float64)
         if not np.isfinite(eta).all():  # NaN and infinity survive a coefficient of 0
             require_finite(matrix, encoding, argument)
         return eta + models.intercepts[:, :, None]

@@ -36,6 +36,8 @@ def read_lambdas(value: Any, argument: str) -> Floats:
 
 
 def _read_alpha(value: Any, argument: str) -> float:
+    if isinstance(value, (list, tuple)):
+        raise TypeError(f"alpha must be a number, not {value!r}. cv_glmnet chooses among several.")
     alpha = read_number(value, argument)
     if 0 <= alpha <= 1:
         return alpha
@@ -140,6 +142,8 @@ def refuse_option(name: str, valid: Collection[str]) -> NoReturn:
     """Raise the error for an option that is not among the `valid` ones."""
     if name in _CONTROLS and "control" in valid:
         raise TypeError(f"{name} is a control parameter. Pass control={{{name!r}: ...}}.")
+    if name == "path":
+        raise TypeError("R's option path is not needed: unpenalised fits converge without it.")
     meant = _SYNONYMS.get(name.replace(".", "_"))
     if meant not in valid:
         meant = nearest(name, sorted(valid))

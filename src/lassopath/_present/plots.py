@@ -1,12 +1,13 @@
 """R's plots of paths and of cross-validation curves, on matplotlib axes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from .._input.checks import read_choice, read_flag
+from .._input.options import refuse_option
 from .._solve.path import Path
 from .._types import Floats, Indices
 
@@ -39,12 +40,22 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def axes(ax: Any, count: int = 1) -> "list[Axes]":
-    """Return the `count` axes given, or for None those of a new figure."""
+def axes(
+    ax: Any, count: int = 1, style: Iterable[str] = (), options: Sequence[str] = ()
+) -> "list[Axes]":
+    """Return the `count` axes given, or for None those of a new figure.
+
+    First refuse any name in `style` that is no property of a line: a misspelling of `options`.
+    """
     try:
         from matplotlib.axes import Axes
+        from matplotlib.lines import Line2D
     except ImportError as error:
         raise ImportError("Plots need matplotlib: pip install 'lassopath[plot]'.") from error
+    for name in style:
+        if not hasattr(Line2D, f"set_{name}"):
+            properties = [setter[4:] for setter in dir(Line2D) if setter.startswith("set_")]
+            refuse_option(name, ["ax", *options, *properties])
     if ax is None:
         from matplotlib import pyplot
 
@@ -97,7 +108,7 @@ def plot_coefficients(
         values, ylabels = path.values, ["Coefficients"]
     else:
         values, ylabels = path.values, [f"Coefficients: {plain(output)}" for output in outputs]
-    panels = axes(ax, len(ylabels))
+    panels = axes(ax, len(ylabels), style, ("xvar", "label", "sign_lambda", "type_coef", "gamma"))
     for panel, curves, ylabel in zip(panels, values.transpose(1, 2, 0), ylabels, strict=True):
         panel.set(xlabel=xlabel, ylabel=ylabel)
         _draw_path(panel, positions, curves, names, **style)
@@ -203,7 +214,7 @@ def plot_cv(
 ) -> "Axes":
     """Draw the measure called `name` with bars of one standard error."""
     from_lambda, _ = log_lambda(curve.lambda_, sign_lambda)
-    (panel,) = axes(ax)
+    (panel,) = axes(ax, 1, style, ("by", "sign_lambda"))
     panel.errorbar(from_lambda, curve.cvm, curve.cvsd, fmt="none", ecolor="darkgrey", capsize=2)
     points = {"color": "red", "marker": "o", "markersize": 3, "linestyle": "none", "zorder": 3}
     panel.plot(from_lambda, curve.cvm, **_styled(points, style))
@@ -226,7 +237,7 @@ def plot_cv_curves(
     """Draw one curve for each value of `parameter`, and on the top axis the counts of `top`."""
     se_bands = read_flag(se_bands, "se_bands")
     log_lambda(lambda_min, sign_lambda)
-    (panel,) = axes(ax)
+    (panel,) = axes(ax, 1, style, ("by", "sign_lambda", "se_bands"))
     from matplotlib import cm, colormaps, colors
 
     palette = colors.ListedColormap(colormaps["plasma"](np.linspace(0, 0.85, 256)))
