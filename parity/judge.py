@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import lassopath as lp
 from lassopath.r import _bridge, _departures, _gaps
-from lassopath.r._referee import Referee
+from lassopath.r._referee import Referee, is_far_off
 from parity import oracles
 
 TRIES = 20
@@ -23,6 +23,7 @@ ADMITTED = (_departures.ZERO_LIMIT, _departures.NULL_DEVIANCE)
 class Verdict(enum.Enum):
     SAME = "same digits"
     TWINS = "twin columns"
+    TIED = "tied minimum"
     UNSTABLE = "R differs from itself"
     GROUP_LIMITS = "R misses the optimum"
     R_REFUSES = "R refuses"
@@ -59,6 +60,8 @@ def judge(problem, package=lp):
             return Judgement(Verdict.R_REFUSES, str(refusal))
         if not (failed := referee.failures(problem, ours, theirs)):
             verdict = Verdict.SAME
+        elif referee.tie_explains(problem, ours, theirs):
+            verdict = Verdict.TIED
         elif _has_exact_group_limits(problem, package, ours, theirs, failed):
             verdict = Verdict.GROUP_LIMITS
         elif referee.twins_explain(problem, ours, theirs):
@@ -75,7 +78,7 @@ def judge(problem, package=lp):
 def _has_exact_group_limits(problem, package, ours, theirs, failed):
     """Whether this is the case that R solves inexactly, and our steps lead to the optimum."""
     departure = _departures.GROUP_LIMITS
-    if departure not in _departures.departures(problem, ours, theirs):
+    if departure not in _departures.departures(problem, ours, theirs) or is_far_off(failed):
         return False
     lambdas = _gaps.path_of(ours).lambda_
     tight = problem.without_cv().with_options(lambda_=lambdas[1 :: len(lambdas) // 3 + 1])

@@ -38,6 +38,9 @@ class Solver:
         self.scaling = choose_scaling(
             sample.mean, sample.variance, sample.center, settings, self.barred
         )
+        if not isinstance(sample.family, str) and settings.groups is None:
+            # With a family object, R rescales the penalty factors as if constants were excluded.
+            self.barred = np.delete(np.arange(len(sample.mean)), self.scaling.columns)
         self.outputs, self.p = len(sample.y_scale), len(sample.mean)
         self.unit = float(sample.y_scale[0]) if sample.family == "gaussian" else 1.0
         self.schedule = make_schedule(

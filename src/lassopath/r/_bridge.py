@@ -39,6 +39,8 @@ _RUN = """function(name, arguments, seed) {
         else assign(".Random.seed", state, globalenv())
     })
     if (!is.null(seed)) set.seed(seed, "Mersenne-Twister", sample.kind = "Rejection")
+    if (is.function(rule <- arguments$exclude)) arguments$exclude <- function(x, y, weights, ...)
+        rule(x, if (is.factor(y)) as.integer(y) - 1 else unclass(y), weights)
     home <- asNamespace("glmnet")
     tryCatch(suppressWarnings(do.call(name, arguments, envir = home)), error = conditionMessage)
 }"""
@@ -155,9 +157,7 @@ def _survival(y: Any) -> Any:
 def _exclusions(exclude: Any) -> Any:
     if not callable(exclude):
         return _positions(exclude)
-    source = """function(rule) function(x, y, weights, ...)
-        rule(x, if (is.factor(y)) as.integer(y) - 1 else unclass(y), weights)"""
-    return evaluate(source, lambda *data: _positions(exclude(*data)))
+    return lambda *data: _positions(exclude(*data))
 
 
 def _positions(columns: Any) -> Any:

@@ -1,5 +1,6 @@
 """One call of `glmnet` or `cv_glmnet` on plain arrays, which either side can answer."""
 
+import math
 import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -11,6 +12,7 @@ from .._types import Floats
 from ..exceptions import LassopathWarning
 
 _BY_ROW = ("weights", "offset", "foldid")
+_MOST_DENSE_ENTRIES = 2 * 10**8
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class Call:
     def weights(self) -> Floats:
         weights: Floats = self.options.get("weights", np.ones(self.x.shape[0]))
         return weights
+
+    @property
+    def is_small(self) -> bool:
+        """Whether there is room for dense copies of x."""
+        return bool(math.prod(self.x.shape) <= _MOST_DENSE_ENTRIES)
 
     @property
     def dense_x(self) -> Floats:

@@ -20,7 +20,6 @@ from ._gaps import TOLERANCES, beyond, gaps, path_of
 from ._referee import Referee
 
 _TRIES = 4  # reruns of R on reordered rows
-_MOST_CENTRED = 2 * 10**8  # entries of the dense copy that centring needs
 # Options that R lacks, with the values at which they change nothing.
 _ONLY_OURS: dict[str, Any] = dict.fromkeys(("groups", "group_standardize", "interactions", "tol"))
 _ONLY_OURS |= {"solver": "glmnet", "l1_share": 0, "adaptive": False}
@@ -53,7 +52,11 @@ _TWINS = (
     "Some columns have correlation ±1, in x or in a training fold, so the optimum is not unique "
     "and rounding picks one. The fitted values agree."
 )
-_UNSTABLE = "R differs from itself about as much when rows are reordered or columns rescaled."
+_TIED = "The least cvm is reached at several lambdas, and rounding picks lambda_min among them."
+_UNSTABLE = (
+    "R differs from itself about as much when rows are reordered, columns are rescaled or x is "
+    "made dense."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -262,7 +265,7 @@ def _weigh(call: Call, ours: Any, theirs: Any, versions: str, notes: list[str]) 
         call = call.scaled(np.where(dropped, 0.0, 1.0))
         ours, theirs = call.solve(lassopath), referee.oracle(call)
     if call.family == "cox" and referee.failures(call, ours, theirs):
-        if np.prod(call.x.shape, dtype=float) > _MOST_CENTRED:
+        if not call.is_small:
             notes.append(_TOO_LARGE_TO_CENTRE)
         else:
             notes.append(_CENTRED.format(gaps(ours, theirs, call.x)["coefficients"]))
@@ -274,7 +277,9 @@ def _weigh(call: Call, ours: Any, theirs: Any, versions: str, notes: list[str]) 
             notes.append(departure.note)
     comparison = Comparison(ours, theirs, versions, found, {}, notes)
     if failed := referee.failures(call, ours, theirs):
-        if referee.twins_explain(call, ours, theirs):
+        if referee.tie_explains(call, ours, theirs):
+            notes.append(_TIED)
+        elif referee.twins_explain(call, ours, theirs):
             notes.append(_TWINS)
         elif referee.r_is_unstable(call, ours, theirs, _TRIES):
             notes.append(_UNSTABLE)

@@ -73,10 +73,12 @@ def departures(call: Call, ours: Any, theirs: Any) -> Iterator[Departure]:
     limits = [options[name] for name in ("lower_limits", "upper_limits") if name in options]
     if limits and (family == "mgaussian" or options.get("type_multinomial") == "grouped"):
         yield GROUP_LIMITS
-    if not isinstance(family, str):
-        if surplus < 0 and fit.path.stop in ("dfmax", "pmax"):
-            yield CAPS
-    elif surplus > 0 and any(np.any(limit == 0) for limit in limits):
+    is_object = not isinstance(family, str)
+    if is_object and surplus < 0 and fit.path.stop in ("dfmax", "pmax"):
+        yield CAPS
+    # With a family object, R's length is ours unless it gives up before any column has entered.
+    ends_by_chance = not is_object or not reference.df.any()
+    if surplus > 0 and ends_by_chance and any(np.any(limit == 0) for limit in limits):
         yield ZERO_LIMIT
     is_rescaled = options.get("standardize_response") or not options.get("intercept", True)
     if family == "mgaussian" and is_rescaled:

@@ -1,7 +1,8 @@
 """Which gaps between our answer and R's count, and whether rounding accounts for them."""
 
+import math
 from collections.abc import Callable, Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ._gaps import CV_GAPS, TOLERANCES, beyond, column_moments, gaps, outputs, p
 
 # A gap is put down to R only if R's gap to itself comes within this factor of it.
 _UNSTABLE_FACTOR = 100
+_NEARBY_ERROR = 0.2
 _TWIN_TOLERANCE = 0.01  # for fitted values, in standard deviations of the response
 
 
@@ -34,10 +36,16 @@ class Referee:
                 failed = {name: gap for name, gap in failed.items() if name not in departure.gaps}
         return failed
 
+    def tie_explains(self, call: Call, ours: Any, theirs: Any) -> bool:
+        """Tell whether the only gap is the choice among minima that are equal to rounding."""
+        if self.failures(call, ours, theirs).keys() != {"index_min"}:
+            return False
+        return math.isclose(*theirs.cvm[[ours.index_min, theirs.index_min]], rel_tol=1e-13)
+
     def twins_explain(self, call: Call, ours: Any, theirs: Any) -> bool:
         """Tell whether each fit that lacks R's digits has twin columns and R's fitted values."""
         failed, whole = self.failures(call, ours, theirs), call.without_cv()
-        if not failed.keys().isdisjoint(("foldid", "nulldev")):
+        if not failed.keys().isdisjoint(("foldid", "nulldev")) or is_far_off(failed):
             return False
         differs = []
         if self.failures(whole, path_of(ours), path_of(theirs)):
@@ -52,12 +60,17 @@ class Referee:
         return bool(differs) and all(differs)
 
     def r_is_unstable(self, call: Call, ours: Any, theirs: Any, tries: int) -> bool:
-        """Tell whether R, given reordered rows or rescaled columns, strays as far as we do."""
+        """Tell whether R, given the same problem in another form, strays as far as we do."""
         unexplained = self.failures(call, ours, theirs)
         if "foldid" in unexplained:
             return False
         if call.cv is not None:
             call = call.with_folds(theirs.foldid)
+        if is_sparse(call.x) and not isinstance(call.family, str) and call.is_small:
+            # R fits unpenalised columns by other steps in sparse x. Ours are those of dense x.
+            dense = replace(call, x=call.dense_x)
+            if not self.failures(call, ours, self.oracle(dense)):
+                return True
         rng = np.random.default_rng(0)
         for attempt in range(tries):
             other = self._equivalent_answer(call, rng, rescale=attempt % 2 == 1)
@@ -85,6 +98,11 @@ class Referee:
         if call.cv is not None:
             answer.foldid = answer.foldid[np.argsort(order)]
         return answer
+
+
+def is_far_off(failed: dict[str, float]) -> bool:
+    """Tell whether cross-validated errors differ by more than those of nearby fits can."""
+    return not failed.get("cvm", 0.0) <= _NEARBY_ERROR
 
 
 def has_twins(x: Any) -> bool:

@@ -40,8 +40,9 @@ def _closure(source: str) -> Any:
 
 def evaluate(source: str, /, *values: Any, **named: Any) -> Any:
     """Call the R function that the constant text `source` defines. The result stays in R."""
-    arguments = {name: to_r(value) for name, value in named.items()}
-    return _closure(source)(*map(to_r, values), **arguments)
+    callbacks: list[Any] = []
+    arguments = {name: to_r(value, callbacks) for name, value in named.items()}
+    return _closure(source)(*(to_r(value, callbacks) for value in values), **arguments)
 
 
 def call(source: str, /, *values: Any, **named: Any) -> Any:
@@ -49,19 +50,23 @@ def call(source: str, /, *values: Any, **named: Any) -> Any:
     return from_r(evaluate(source, *values, **named))
 
 
-def to_r(value: Any) -> Any:
-    """Copy a value into R. Every number becomes a double, and a mapping a named list."""
+def to_r(value: Any, callbacks: list[Any]) -> Any:
+    """Copy a value into R. Every number becomes a double, and a mapping a named list.
+
+    R does not keep a Python function alive, so it may call one only while `callbacks` exists.
+    """
     r = _interface()
     if value is None:
         return r.NULL
     if isinstance(value, r.Sexp):
         return value
     if isinstance(value, Mapping):
-        result = r.ListSexpVector([to_r(item) for item in value.values()])
+        result = r.ListSexpVector([to_r(item, callbacks) for item in value.values()])
         result.names = r.StrSexpVector(list(value))
         return result
     if callable(value):
-        return r.rternalize(lambda *values: to_r(value(*map(from_r, values))))
+        callbacks.append(r.rternalize(lambda *data: to_r(value(*map(from_r, data)), callbacks)))
+        return callbacks[-1]
     if is_sparse(value):
         columns: Any = value.tocsc()
         return evaluate(
