@@ -47,6 +47,10 @@ def test_new_labels_are_coded_as_the_fit_coded_them():
         lp.assess_glmnet(cv, x[:2], ["no", "maybe"])
 
 
+def test_rows_of_equal_probability_tie_in_the_auc():
+    assert lp.assess_glmnet([1e-36, 2e-36], newy=[0, 1], family="binomial")["auc"] == 0.5
+
+
 def test_counts_score_as_repeated_rows():
     eta, counts = np.array([-1, 0.5, 2]), np.array([[3, 1], [2, 2], [0, 4]])
     rows, y = eta.repeat(4), np.tile([0, 1], 3).repeat(counts.ravel())
@@ -113,7 +117,7 @@ def test_cox_deviance_and_its_derivatives(ties):
 def test_survival_curves_equal_their_definition(ties):
     x, y, w, offset = simulate("cox")
     data = {"weights": w, "offset": offset}
-    fit = lp.glmnet(x, y, "cox", cox_ties=ties, **data)
+    fit = lp.glmnet(x, y, "cox", cox_ties=ties, lambda_=0.05, **data)
     eta = fit.predict(x, 0.05, newoffset=offset)
     jumps = np.zeros(60)
     for i, mass, s, _ in cox_terms(y, eta, w, ties):

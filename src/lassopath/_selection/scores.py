@@ -58,13 +58,15 @@ def row_losses(measure: str, response: Response, eta: Floats) -> Floats:
 
 
 def _sum_outputs(values: Floats) -> Floats:
-    return values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
+    total: Floats = values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
+    return total
 
 
 def _misclassified(y: Floats, eta: Floats) -> Floats:
     if len(y) == 1:
-        return np.where(eta[:, 0] > 0, 1 - y[0], y[0])
-    wrong: Floats = 1 - y[eta.argmax(axis=1), np.arange(y.shape[1])]
+        wrong: Floats = np.where(eta[:, 0] > 0, 1 - y[0], y[0])
+    else:
+        wrong = 1 - y[eta.argmax(axis=1), np.arange(y.shape[1])]
     return wrong
 
 
@@ -92,11 +94,13 @@ def _deviances(family: str | Family, y: Floats, eta: Floats) -> Floats:
     return losses
 
 
-def concordance(response: Response, scores: Floats) -> Floats:
-    """Return the AUC of classes, or the C-index of survival times, for m × n scores."""
+def concordance(response: Response, eta: Floats) -> Floats:
+    """Return the AUC of classes, or the C-index of survival times, for m × n predictors."""
     if response.survival is not None:
-        return survival_concordance(response.survival, response.weights, scores)
+        return survival_concordance(response.survival, response.weights, eta)
     y, weights = response.y[0], response.weights
+    # As in R, rows tie if their probabilities do, as under the first model of a ridge path.
+    scores = mean_response(response.family, eta.copy())
     together = np.zeros(len(y), np.intp)
     return _share_right(class_pairs(scores, weights * y, weights * (1 - y), together, 1))
 

@@ -1,7 +1,9 @@
 """Fitting without a fold, and scoring on it: all of cross-validation that touches the data."""
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +22,7 @@ from .tally import Tally, merge
 if TYPE_CHECKING:
     from .._solve import Source, Threads
 
+_FEW_ENTRIES = 50_000  # of x; with fewer, a fit can be too quick to be worth a thread
 # The most linear predictors held at once. Blocks of models each read x again, so are larger.
 _ROW_BLOCK, _MODEL_BLOCK = 2**19, 2**21
 
@@ -38,7 +41,8 @@ class Study:
     def __init__(self, problem: Problem, plan: Plan, threads: "Threads | None" = None) -> None:
         self.problem, self.plan, self.rows = problem, plan, plan.folds.rows()
         self.stop = Stop() if threads is None else threads.stop
-        self.source = self.open_source(threads)
+        self.is_small = math.prod(problem.x.shape) < _FEW_ENTRIES
+        self.source = self.open_source(None if self.is_small else threads)
         response = problem.response
         self._risk = None
         if response.survival is not None and plan.measure == "deviance":
@@ -48,6 +52,12 @@ class Study:
         from .._solve import Source
 
         return Source(self.problem, self.plan.folds.codes, len(self.rows), threads)
+
+    def one_thread(self) -> AbstractContextManager[None]:
+        """Keep BLAS from starting threads of its own, as each task has one core."""
+        from .._solve.threads import blas_threads
+
+        return nullcontext() if self.is_small else blas_threads(1)
 
     def predictors(self, rows: Indices | None, models: Models) -> Floats:
         """Return m × K × rows linear predictors, without the offset."""

@@ -123,8 +123,9 @@ def _try_fold(
         label = listing([study.plan.folds.labels[fold]])
         raise ValueError(f"The fit that leaves out fold {label} fails. {error}") from error
     models = study.models(path, grid.wait(study.stop), settings.relax)
-    held_out = study.held_out(fold, models) if study.plan.keep else None
-    return _FoldResult(study.tally(fold, models), notes, held_out, path if keep_path else None)
+    with study.one_thread():
+        held_out = study.held_out(fold, models) if study.plan.keep else None
+        return _FoldResult(study.tally(fold, models), notes, held_out, path if keep_path else None)
 
 
 def _summarise(

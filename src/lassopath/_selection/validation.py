@@ -29,8 +29,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result", bound=CVFit)
 
-_FEW_ENTRIES = 4000  # of x. Below it a fit is mostly Python, which threads cannot share
-
 
 def cv_glmnet(
     x: Any,
@@ -116,13 +114,11 @@ def cross_validate(
     """Carry out a plan. Other models replace `result` and `fit`, and other storage `study`."""
     from .._solve import Threads
 
-    n, p = problem.x.shape
-    small = problem.n_jobs is None and executor is None and n * p < _FEW_ENTRIES
     candidates = [replace(problem.settings, alpha=alpha) for alpha in plan.alphas]
     candidates = candidates or [problem.settings]
     n_fits = len(candidates) * (len(plan.folds.labels) + 1) * (1 + plan.adaptive)
     with (
-        Threads(1 if small else problem.n_jobs) as threads,
+        Threads(problem.n_jobs) as threads,
         Progress(problem.progress, n_fits, "cross-validation") as progress,
         closing(_workers(study(problem, plan, threads), threads, progress, executor)) as workers,
     ):
