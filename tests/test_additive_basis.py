@@ -189,10 +189,11 @@ def test_components_equal_the_design_times_the_coefficients(mixed, penalty, shar
         assert_allclose(fitted.by_term(new)[:, place], expected, atol=1e-10)
 
 
-def test_verdicts(mixed):
+def test_shapes(mixed):
     x, options = mixed
-    verdicts = learn_basis(x, **options).verdicts(np.array([0, 12, 15, 17, 19, 30]))
-    assert " ".join(verdicts) == "linear linear zero zero nonlinear zero linear nonlinear"
+    used = np.array([[1, 1, 1, 1, 1, 1], [0, 0, 1, 0, 0, 1]], bool)
+    shapes = learn_basis(x, **options).shapes(np.array([0, 12, 15, 17, 19, 30]), used)
+    assert_array_equal(shapes, [[1, 1, 0, 0, 2, 0, 1, 2], [0, 0, 0, 0, 1, 0, 0, 2]])
 
 
 def test_the_description_is_plain_arrays_whose_size_ignores_the_rows(mixed, tmp_path):

@@ -1,6 +1,9 @@
 """The lasso, elastic net, group lasso and sparse additive models, with the digits of R's glmnet."""
 
 from . import exceptions, families
+from ._additive.fit import AdditiveFit
+from ._additive.functions import additive, cv_additive
+from ._additive.result import AdditiveCVFit
 from ._additive.splines import BSplineBasis, bspline_basis
 from ._assessment.assess import assess_glmnet
 from ._assessment.classes import confusion_glmnet, roc_glmnet
@@ -17,10 +20,13 @@ from ._storage import load
 from ._theory import scaled_lasso, theory_lambda
 
 __all__ = [
+    "AdditiveCVFit",
+    "AdditiveFit",
     "BSplineBasis",
     "CVFit",
     "Fit",
     "Surv",
+    "additive",
     "assess_glmnet",
     "big_glm",
     "bspline_basis",
@@ -28,6 +34,7 @@ __all__ = [
     "confusion_glmnet",
     "coxgrad",
     "coxnet_deviance",
+    "cv_additive",
     "cv_glmnet",
     "exceptions",
     "families",

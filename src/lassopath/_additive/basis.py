@@ -17,17 +17,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lassopath._additive.components import Components, read_columns
-from lassopath._additive.knots import clamp, spread_over_distinct
-from lassopath._additive.smoother import DEGREE, orthonormal_splines, shrinkage
-from lassopath._additive.splines import whole_number
-from lassopath._core import splines
-from lassopath._types import Floats, Indices
+from .._core import splines
+from .._input.memory import require_memory
+from .._types import Floats, Indices, Mask, Matrix
+from .components import Components, column_block, column_chunks
+from .knots import clamp, spread_over_distinct
+from .smoother import DEGREE, orthonormal_splines, shrinkage
+from .splines import whole_number
 
 LINE_SHARE = 0.65  # a line's weight, as a share of that of its term's curve
 MAX_BASIS = 200
 _LARGEST_DOUBLE_DESIGN = 1 << 25  # entries (256 MiB); a larger design is stored as float32
-_VERDICTS = np.array(["zero", "linear", "nonlinear"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,23 +84,34 @@ class AdditiveBasis:
         """The term of each column of x."""
         return np.repeat(np.arange(self.n_terms), np.diff(self.edges))
 
-    def design(self, x: NDArray[Any], dtype: DTypeLike | None = None) -> NDArray[np.floating[Any]]:
+    @cached_property
+    def design_terms(self) -> Indices:
+        """The term of each design column."""
+        return np.repeat(np.arange(self.n_terms), self.sizes.sum(axis=1))
+
+    def design_columns(self, columns: Indices) -> Indices:
+        """The design columns of the terms to which these columns of x belong."""
+        return np.flatnonzero(np.isin(self.design_terms, self.column_terms[columns]))
+
+    def design(self, x: Matrix, dtype: DTypeLike | None = None) -> NDArray[np.floating[Any]]:
         """The design matrix at the rows of x, in Fortran order.
 
         `dtype` is float64 or float32; by default the first, unless that would pass 256 MiB.
         """
-        shape = self.n_design_columns, len(x)
+        shape = self.n_design_columns, x.shape[0]
         if dtype is None:
             dtype = np.float64 if shape[0] * shape[1] <= _LARGEST_DOUBLE_DESIGN else np.float32
         if np.dtype(dtype) not in (np.float64, np.float32):
             raise TypeError(f"dtype must be float64 or float32, not {np.dtype(dtype)}.")
+        size = shape[0] * shape[1] * np.dtype(dtype).itemsize
+        require_memory(size, "The spline basis", "Lower n_basis, or list columns in linear.")
         out = np.empty(shape, dtype)
         line_starts, curve_starts = self._starts.T
         has_line, has_curve = self.sizes.T > 0
         is_block = np.diff(self.edges) > 1
 
         single = np.flatnonzero(~is_block & (has_line | has_curve))
-        for part, points in read_columns(x, self.edges[single]):
+        for part, points in column_chunks(x, self.edges[single]):
             terms = single[part]
             curved = terms[has_curve[terms]]
             rows = self._curve_rows[curved]
@@ -120,20 +131,21 @@ class AdditiveBasis:
 
         for term in np.flatnonzero(is_block & has_line):
             block = slice(self.edges[term], self.edges[term + 1])
-            centred = x[:, block] - self.center[block]
+            centred = column_block(x, block) - self.center[block]
             out[line_starts[term] : curve_starts[term]] = (centred @ self._line_map(term)).T
         return out.T
 
-    def verdicts(self, nonzero: Indices) -> NDArray[np.str_]:
-        """Call each term "zero", "linear" or "nonlinear", given the non-zero design columns.
+    def shapes(self, support: Indices, used: Mask) -> NDArray[np.int8]:
+        """For m models, whether each term is zero (0), linear or a factor (1), or nonlinear (2).
 
-        A factor is "linear" when it is in the model.
+        `used` says, for each model, which of the design columns `support` are not zero.
         """
-        terms, is_curve, _ = self._locate(nonzero)
-        codes = np.zeros(self.n_terms, np.intp)
-        codes[terms] = 1
-        codes[terms[is_curve]] = 2
-        return _VERDICTS[codes]
+        terms, is_curve, _ = self._locate(support)
+        shapes = np.zeros((len(used), self.n_terms), np.int8)
+        for shape, among in enumerate((~is_curve, is_curve), 1):
+            models, columns = (used & among).nonzero()
+            shapes[models, terms[columns]] = shape
+        return shapes
 
     def components(self, nonzero: Indices, values: Floats) -> Components:
         """The functions of m models, at a cost that ignores the terms they leave out.
@@ -197,7 +209,7 @@ class AdditiveBasis:
 
 
 def learn_basis(
-    x: NDArray[Any],
+    x: Matrix,
     weights: Floats | None = None,
     *,
     n_basis: int = 10,
@@ -231,7 +243,7 @@ def learn_basis(
     n_basis = _check_settings(n_basis, df, penalty)
     p = x.shape[1]
     rows = None if weights is None or weights.all() else np.flatnonzero(weights)
-    w = np.ones(len(x)) if weights is None else weights[weights > 0] / weights.max()
+    w = np.ones(x.shape[0]) if weights is None else weights[weights > 0] / weights.max()
     w = np.asarray(w, np.float64) / w.sum(dtype=np.float64)
     may_curve, is_free = ~_marked(linear, p), _marked(unpenalised, p)
     blocks = [(start, stop) for start, stop in factors if stop - start > 1]
@@ -245,7 +257,7 @@ def learn_basis(
     sizes, squares = np.zeros((p, 2), np.intp), np.zeros((p, 2))
     knots, maps = [np.empty((0, n_basis + DEGREE + 2))], [np.empty((0, n_basis + 1, n_basis))]
     single = np.flatnonzero(is_single)
-    for part, points in read_columns(x, single, rows):
+    for part, points in column_chunks(x, single, rows):
         columns = single[part]
         breaks, n_distinct = spread_over_distinct(points, n_basis - DEGREE)
         center[columns], scale[columns] = _standardise(points, w, breaks)
@@ -266,7 +278,7 @@ def learn_basis(
     squares[:, 0] = np.maximum(1, LINE_SHARE**2 * squares[:, 1])
     block_maps = {}
     for start, stop in blocks:
-        block = x[:, start:stop] if rows is None else x[rows, start:stop]
+        block = column_block(x, slice(start, stop))[slice(None) if rows is None else rows]
         center[start:stop], block_maps[start] = _orthonormalise(block, w)
         sizes[start, 0] = squares[start, 0] = block_maps[start].shape[1]
     squares[is_free] = 0

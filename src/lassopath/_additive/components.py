@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lassopath._core import splines
-from lassopath._types import Floats, Indices
+from .._core import splines
+from .._types import Floats, Indices, Matrix
 
 _CHUNK = 1 << 17  # values of x converted at a time, so that they stay in cache
 
@@ -37,39 +37,44 @@ class Components:
         """The columns of x that are read."""
         return np.union1d(self.line_columns, self.curve_columns)
 
-    def total(self, x: NDArray[Any]) -> Floats:
+    def total(self, x: Matrix) -> Floats:
         """The sum of the components, n × m."""
-        out = np.zeros((self.slopes.shape[1], len(x)))
-        for part, points in read_columns(x, self.line_columns):
+        out = np.zeros((self.slopes.shape[1], x.shape[0]))
+        for part, points in column_chunks(x, self.line_columns):
             out += self.slopes[part].T @ (points - self.center[part, None])
         self._add_curves(out, x, np.zeros_like(self.curve_places))
         return out.T
 
-    def by_term(self, x: NDArray[Any]) -> Floats:
+    def by_term(self, x: Matrix) -> Floats:
         """Each component, n × len(terms) × m."""
         m = self.slopes.shape[1]
-        out = np.zeros((len(self.terms), m, len(x)))
-        for part, points in read_columns(x, self.line_columns):
+        out = np.zeros((len(self.terms), m, x.shape[0]))
+        for part, points in column_chunks(x, self.line_columns):
             lines = self.slopes[part, :, None] * (points - self.center[part, None])[:, None]
             places, firsts = np.unique(self.line_places[part], return_index=True)
             out[places] += np.add.reduceat(lines, firsts) if len(places) < len(lines) else lines
         self._add_curves(out, x, self.curve_places * m)
         return out.transpose(2, 0, 1)
 
-    def _add_curves(self, out: Floats, x: NDArray[Any], starts: Indices) -> None:
+    def _add_curves(self, out: Floats, x: Matrix, starts: Indices) -> None:
         widths = np.full(len(starts), self.slopes.shape[1], np.intp)
-        for part, points in read_columns(x, self.curve_columns):
+        for part, points in column_chunks(x, self.curve_columns):
             splines.curves(
                 out, points, self.knots[part], self.coefficients[part], starts[part], widths, True
             )
 
 
-def read_columns(
-    x: NDArray[Any], columns: Indices, rows: Indices | None = None
+def column_chunks(
+    x: Matrix, columns: Indices, rows: Indices | None = None
 ) -> Iterator[tuple[slice, Floats]]:
     """Yield slices of `columns`, each with a float64 copy of those columns of x, one to a row."""
-    step = max(_CHUNK // max(len(x), 1), 8)  # eight neighbours share a cache line if x is by rows
+    step = max(_CHUNK // max(x.shape[0], 1), 8)  # by rows, eight neighbours share a cache line
     for start in range(0, len(columns), step):
         part = slice(start, start + step)
-        points = x.T[columns[part]]
+        points = x.T[columns[part]] if isinstance(x, np.ndarray) else x.T[columns[part]].toarray()
         yield part, np.ascontiguousarray(points if rows is None else points[:, rows], np.float64)
+
+
+def column_block(x: Matrix, block: slice) -> NDArray[Any]:
+    """Return neighbouring columns as a dense array."""
+    return x[:, block] if isinstance(x, np.ndarray) else x[:, block].toarray()

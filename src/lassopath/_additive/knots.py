@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from lassopath._core import splines
-from lassopath._types import Floats, Indices, Mask
+from .._core import splines
+from .._types import Floats, Indices, Mask
 
 _ROUNDING = 8 * np.finfo(np.float64).eps
 

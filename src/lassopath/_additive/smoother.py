@@ -8,9 +8,9 @@ and Bühlmann (2009) is ‖θ‖. With s = 1 it is ‖f‖, the penalty of SpAM 
 
 import numpy as np
 
-from lassopath._additive.knots import clamp, roughness
-from lassopath._core import splines
-from lassopath._types import Floats, Indices
+from .._core import splines
+from .._types import Floats, Indices
+from .knots import clamp, roughness
 
 DEGREE = 3
 # Past this ratio of the longest knot interval to the shortest, ∫f''² would spend all of df on a

@@ -5,10 +5,10 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lassopath._additive.knots import clamp, roughness, spread
-from lassopath._core import splines
-from lassopath._types import Floats, Mask
-from lassopath.exceptions import DataWarning, OptionWarning, warn
+from .._core import splines
+from .._types import Floats, Mask
+from ..exceptions import DataWarning, OptionWarning, warn
+from .knots import clamp, roughness, spread
 
 
 def bspline_basis(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Floats, Indices
+from .._types import Floats, Indices, Mask
 from ..exceptions import OptionWarning, warn
 from .arrays import as_array, as_floats, is_missing
 from .checks import listing, nearest
@@ -18,7 +18,7 @@ def read_exclusions(value: Any, encoding: Encoding, argument: str = "exclude") -
 
     A column takes its interactions with it.
     """
-    terms = _excluded_terms(value, encoding, argument)
+    terms = _named_terms(value, encoding, argument)
     is_out = np.zeros(encoding.n_inputs + len(encoding.interactions), dtype=bool)
     is_out[terms] = True
     if np.count_nonzero(is_out) < len(terms):
@@ -34,7 +34,14 @@ def read_exclusions(value: Any, encoding: Encoding, argument: str = "exclude") -
     return np.flatnonzero(is_out if encoding.is_identity else is_out[encoding.term_of_column])
 
 
-def _excluded_terms(value: Any, encoding: Encoding, argument: str) -> Indices:
+def read_columns(value: Any, encoding: Encoding, argument: str) -> Mask:
+    """Return the columns of x that positions, names or a mask point to, as a mask."""
+    chosen = np.zeros(encoding.n_inputs, dtype=bool)
+    chosen[_named_terms(value, encoding, argument)] = True
+    return chosen
+
+
+def _named_terms(value: Any, encoding: Encoding, argument: str) -> Indices:
     if isinstance(value, Iterable) and not hasattr(value, "__getitem__"):
         value = list(value)  # a set, or a generator
     if is_pandas(value, "Series") and value.dtype.kind == "b":

@@ -1,0 +1,92 @@
+"""The functions that fit sparse additive models."""
+
+from typing import Any
+
+from .._fit.solving import solve
+from .._selection.plan import CV_OPTIONS, read_plan, split_alphas
+from .._selection.result import CVFit
+from .._selection.validation import cross_validate
+from ..families import Family
+from .fit import AdditiveFit, make_additive_fit
+from .problem import expand, read_raw_problem
+from .result import AdditiveCVFit, describe_terms
+
+
+def additive(
+    x: Any,
+    y: Any,
+    family: str | Family = "gaussian",
+    *,
+    n_basis: int = 10,
+    df: float = 4,
+    penalty: str = "smooth",
+    linear: Any = (),
+    **options: Any,
+) -> AdditiveFit:
+    """Fit sparse additive models, ``η = b₀ + Σ f_j(x_j)``, along a path of penalties.
+
+    Each f_j is centred, and is zero, a line or a cubic spline.
+
+    Parameters
+    ----------
+    x, y, family
+        As for `glmnet`. A categorical or text column of a table is one term, with an effect for
+        each level. A column with two values is a line.
+    n_basis : int, default 10
+        The number of splines for each column, from 3 to 200. It bounds how wiggly a curve can be.
+    df : float, default 4
+        The effective degrees of freedom that the "smooth" penalty expects of a curve. It is no
+        cap: a strong signal uses all `n_basis`.
+    penalty : {"smooth", "spam"}, default "smooth"
+        "smooth" penalises a curve's size and roughness together, and offers a line at a lower
+        price. "spam" penalises size alone, so `n_basis` should be small, and has no such line.
+    linear : positions, names or a boolean mask, optional
+        Columns that can enter only as lines.
+    **options
+        Those of `glmnet`, except for groups, interactions, limits, `standardize`, `relax` and
+        R's solver. `penalty_factor` and `exclude` refer to the columns of x, and `nlambda` is 50
+        by default. A column with penalty factor 0 is an unpenalised spline or, in `linear`, line.
+
+    Returns
+    -------
+    AdditiveFit
+    """
+    problem = expand(read_raw_problem(x, y, family, options), n_basis, df, penalty, linear)
+    return make_additive_fit(problem, problem.settings, solve(problem))
+
+
+def cv_additive(
+    x: Any,
+    y: Any,
+    family: str | Family = "gaussian",
+    *,
+    n_basis: int = 10,
+    df: float = 4,
+    penalty: str = "smooth",
+    linear: Any = (),
+    adaptive: bool = True,
+    **options: Any,
+) -> AdditiveCVFit:
+    """Fit a sparse additive model, and choose its lambda by cross-validation.
+
+    Parameters
+    ----------
+    x, y, family, n_basis, df, penalty, linear
+        As for `additive`.
+    adaptive : bool, default True
+        Fit again, with less penalty on the terms that the first fit found large. This removes
+        most false terms, and most of the shrinkage of true ones.
+    **options
+        Those of `additive`, and those of `cv_glmnet`, such as `nfolds`, `seed` and `executor`.
+
+    Returns
+    -------
+    AdditiveCVFit
+    """
+    of_plan = {name: options.pop(name) for name in CV_OPTIONS if name in options}
+    executor, alphas = of_plan.pop("executor", None), split_alphas(options)
+    raw = read_raw_problem(x, y, family, options, CV_OPTIONS)
+    plan = read_plan(raw, alphas, **of_plan, adaptive=adaptive)
+    problem = expand(raw, n_basis, df, penalty, linear)
+    cv = cross_validate(problem, plan, CVFit, executor=executor, fit=make_additive_fit)
+    return describe_terms(cv, problem)

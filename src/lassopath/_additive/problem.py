@@ -1,0 +1,109 @@
+"""An additive model posed as a group lasso on the design that its basis makes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._input.columns import read_columns
+from .._input.features import require_finite
+from .._input.options import OPTIONS, refuse_option
+from .._input.problem import Problem, read_problem
+from .._input.response import check_fittable, read_family
+from .._input.settings import Groups, Settings
+from .._types import Floats, Indices, Matrix
+from .basis import AdditiveBasis, learn_basis
+
+_OF_BASIS = ("n_basis", "df", "penalty", "linear")
+_REFUSED = {
+    name: reason
+    for names, reason in [
+        (("groups", "group_standardize", "l1_share"), "each column is a group of its own"),
+        (("interactions",), "each term has one column. Add products to x as columns"),
+        (("lower_limits", "upper_limits"), "its coefficients are those of a spline basis"),
+        (("standardize",), "it never depends on the units of x"),
+        (("relax", "maxp"), "its splines need their penalty. To shrink less, use adaptive=True"),
+        (("thresh", "type_gaussian"), "it is solved to the optimum. Set the accuracy with tol"),
+    ]
+    for name in names
+}
+_NLAMBDA = 50
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AdditiveProblem(Problem):
+    """`x` and `settings` are those of the design, and `encoding` is that of `raw`."""
+
+    raw: Matrix
+    basis: AdditiveBasis
+
+    def exclusions(self, settings: Settings, rows: Indices | None) -> Indices:
+        excluded = super().exclusions(settings, rows)
+        return self.basis.design_columns(excluded) if callable(settings.exclude) else excluded
+
+
+def read_raw_problem(
+    x: Any, y: Any, family: object, options: dict[str, Any], others: Collection[str] = ()
+) -> Problem:
+    """Check the data and the options of `glmnet` that apply to an additive model."""
+    for name, value in options.items():
+        if name in _REFUSED and value is not None:
+            raise TypeError(f"{name} does not apply to an additive model, as {_REFUSED[name]}.")
+        if name not in OPTIONS:
+            refuse_option(name, {*OPTIONS.difference(_REFUSED), *_OF_BASIS, *others, "family"})
+    required: dict[str, Any] = {"solver": "precise"}
+    if read_family(family) == "multinomial":
+        required["type_multinomial"] = "grouped"
+    for name, value in required.items():
+        if options.get(name) not in (None, value):
+            raise ValueError(f"An additive model needs {name}={value!r}. Leave it out.")
+    if options.get("nlambda") is None:
+        required["nlambda"] = _NLAMBDA
+    problem = read_problem(x, y, family, **options | required)
+    require_finite(problem.x, problem.encoding)
+    check_fittable(problem.response, problem.response.weights)
+    return problem
+
+
+def expand(problem: Problem, n_basis: int, df: float, penalty: str, linear: Any) -> AdditiveProblem:
+    """Learn the basis, and turn what the settings say of columns into the same for its groups."""
+    encoding, settings = problem.encoding, problem.settings
+    terms = encoding.term_of_column
+    factors = _rescaled_factors(problem)
+    basis = learn_basis(
+        problem.x,
+        problem.response.weights,
+        n_basis=n_basis,
+        df=df,
+        penalty=penalty,
+        linear=np.flatnonzero(read_columns(linear, encoding, "linear")[terms]),
+        unpenalised=np.flatnonzero(factors[terms] == 0),
+        factors=[tuple(terms.searchsorted([j, j + 1])) for j, _ in encoding.levels],
+    )
+    exclude = settings.exclude
+    if isinstance(exclude, np.ndarray):
+        exclude = basis.design_columns(exclude)
+    weights = basis.group_weights * factors[basis.group_terms]
+    usable = np.delete(weights[basis.groups], exclude if isinstance(exclude, np.ndarray) else [])
+    if not np.isfinite(usable).any():
+        raise ValueError("Every column of x is constant or excluded, so there is nothing to fit.")
+    settings = replace(
+        settings,
+        standardize=False,
+        groups=Groups(basis.groups, "none"),
+        penalty_factor=None,
+        penalty_weights=weights,
+        exclude=exclude,
+    )
+    posed = vars(problem) | {"x": basis.design(problem.x), "settings": settings}
+    return AdditiveProblem(**posed, raw=problem.x, basis=basis)
+
+
+def _rescaled_factors(problem: Problem) -> Floats:
+    """Return each term's penalty factor. As in `glmnet` their mean is 1, infinity counting as 1."""
+    factors = problem.settings.penalty_factor
+    if factors is None:
+        return np.ones(problem.encoding.n_inputs)
+    rescaled: Floats = factors / np.where(np.isinf(factors), 1, factors).mean()
+    return rescaled
