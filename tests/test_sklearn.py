@@ -10,7 +10,13 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectFromModel
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    StratifiedKFold,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import (
@@ -177,15 +183,20 @@ def test_splitters_and_foldid_replace_the_draw():
     assert np.ptp(np.bincount(drawn[TWO == "yes"])[1:]) <= 1
 
 
-def test_grid_search_over_a_pipeline_with_routed_weights():
-    with config_context(enable_metadata_routing=True):
-        model = GlmnetRegressor().set_fit_request(sample_weight=True)
-        model.set_score_request(sample_weight=True)
-        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
-        search = GridSearchCV(pipeline, {"glmnetregressor__lambda_": [3, 0.05]}, cv=3)
-        search.fit(X, Y, sample_weight=WEIGHTS)
+def test_grid_search_over_a_pipeline():
+    pipeline = make_pipeline(StandardScaler(), GlmnetRegressor())
+    search = GridSearchCV(pipeline, {"glmnetregressor__lambda_": [3, 0.05]}, cv=3)
+    search.fit(X, Y, glmnetregressor__sample_weight=WEIGHTS)
     direct = lp.glmnet(X, Y, weights=WEIGHTS, lambda_=0.05)
     assert_allclose(search.predict(X), direct.predict(X, 0.05))
+
+
+def test_foldid_is_routed_to_each_fit():
+    foldid = np.arange(120) % 4
+    with config_context(enable_metadata_routing=True):
+        model = GlmnetRegressor().set_fit_request(foldid=True)
+        results = cross_validate(model, X, Y, params={"foldid": foldid}, return_estimator=True)
+    assert_array_equal(results["estimator"][0].model_.foldid, foldid[24:])
 
 
 def test_selects_features():

@@ -9,6 +9,7 @@ cython_args = [
 # The first two let loops with comparisons and square roots vectorise, and change no result.
 # Never add -ffast-math: the polynomial exp and the checks for NaN need IEEE arithmetic.
 c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-ffp-contract=off')
+libm = cc.find_library('m', required: false)
 link_args = []
 if get_option('sanitize')
   link_args = ['-fsanitize=address,undefined']
@@ -51,7 +52,7 @@ foreach name, module : modules
     cython_args: cython_args + ['--module-name', 'lassopath._core.' + name],
     c_args: c_args + module[1],
     link_args: link_args,
-    dependencies: cc.find_library('m', required: false),
+    dependencies: libm,
     limited_api: '3.11',
     subdir: 'lassopath/_core',
     install: true,
