@@ -191,6 +191,13 @@ def test_an_adaptive_fit_of_nothing_is_the_first_fit():
     assert_allclose(cv.coef(), [Y.mean(), 0, 0, 0, 0, 0])
 
 
+def test_the_empty_first_model_of_a_ridge_path_gives_no_weights():
+    design = np.column_stack([np.ones(60), X])
+    noise = Y - 0.99 * design @ np.linalg.lstsq(design, Y)[0]
+    cv = lp.cv_glmnet(X, noise, foldid=FOLDS, alpha=0, adaptive=True)
+    assert cv.index_min == 0 and not cv.adaptive
+
+
 def test_an_exclude_function_sees_each_training_set():
     seen = []
     lp.cv_glmnet(X, Y, foldid=FOLDS, exclude=lambda x, y, weights: seen.append(y.sum()) or [0])

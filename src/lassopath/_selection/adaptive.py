@@ -1,7 +1,8 @@
 """The adaptive lasso (Zou, 2006): a second fit that penalises less what the first found large.
 
 Each fold takes its weights from its own first fit. Weights learnt from all rows would have seen
-the held-out ones, and would make the cross-validated error too small.
+the held-out ones, and would make the cross-validated error too small. Only the first fit's lambda
+is chosen by all the folds together.
 """
 
 from collections.abc import Sequence
@@ -28,13 +29,9 @@ def adaptive_trial(workers: Workers, settings: Settings) -> Trial:
     plain = replace(settings, relax=False)
     (first,) = run_trials(workers, [Candidate(plain)], keep_paths=True)
     best, _ = choose(first.curves, workers.study.plan.measure in CONCORDANCES)
-    at = first.path.lambda_[[best.lambda_index]]
-    folds: Sequence[int | None] = [None, *range(len(first.fold_paths))]
-    tasks = [
-        partial(_weigh, plain, fold, path.support, interpolate(path, at)[0][0])
-        for fold, path in zip(folds, [first.path, *first.fold_paths], strict=True)
-    ]
-    weights, *fold_weights = workers.map(tasks, fits=False)
+    weights = None
+    if best.lambda_index or not first.path.starts_null:  # an empty ridge model is not exactly 0
+        weights, *fold_weights = _learn_weights(workers, first, best.lambda_index)
     if weights is None:
         return run_trials(workers, [Candidate(settings)])[0] if settings.relax else first
     second = replace(settings, lambda_=None, nlambda=_NLAMBDA, lambda_min_ratio=_LAMBDA_MIN_RATIO)
@@ -44,6 +41,17 @@ def adaptive_trial(workers: Workers, settings: Settings) -> Trial:
     ]
     (trial,) = run_trials(workers, [Candidate(replace(second, penalty_weights=weights), by_fold)])
     return trial._replace(notes=first.notes + trial.notes, adapted=True)
+
+
+def _learn_weights(workers: Workers, first: Trial, index: int) -> list[Floats | None]:
+    """Return the weights for all rows and then for each fold, from the fits at one lambda."""
+    at = first.path.lambda_[[index]]
+    folds: Sequence[int | None] = [None, *range(len(first.fold_paths))]
+    tasks = [
+        partial(_weigh, first.settings, fold, path.support, interpolate(path, at)[0][0])
+        for fold, path in zip(folds, [first.path, *first.fold_paths], strict=True)
+    ]
+    return workers.map(tasks, fits=False)
 
 
 def _weigh(

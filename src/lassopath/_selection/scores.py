@@ -63,8 +63,9 @@ def _sum_outputs(values: Floats) -> Floats:
 
 
 def _misclassified(y: Floats, eta: Floats) -> Floats:
+    wrong: Floats
     if len(y) == 1:
-        wrong: Floats = np.where(eta[:, 0] > 0, 1 - y[0], y[0])
+        wrong = np.where(eta[:, 0] > 0, 1 - y[0], y[0])
     else:
         wrong = 1 - y[eta.argmax(axis=1), np.arange(y.shape[1])]
     return wrong
@@ -77,8 +78,9 @@ def _y_log_y(y: Floats) -> Floats:
 def _deviances(family: str | Family, y: Floats, eta: Floats) -> Floats:
     mu = mean_response(family, eta.copy())
     if isinstance(family, Family):
-        deviances = family.unit_deviance(np.broadcast_to(y, mu.shape), mu)
-        return np.where(np.isinf(mu), np.inf, deviances)[:, 0]
+        deviances: Floats = family.unit_deviance(np.broadcast_to(y, mu.shape), mu)
+        deviances = np.where(np.isinf(mu), np.inf, deviances)
+        return deviances[:, 0]
     if family == "poisson":
         mu -= y * eta
         mu += _y_log_y(y) - y

@@ -101,7 +101,9 @@ class Study:
             return Tally.of_fold(merge(list(self._by_row(rows, models))).mean, weight)
 
     def _by_row(self, rows: Indices, models: Models) -> Iterator[Tally]:
-        step = max(_ROW_BLOCK // models.intercepts.size, 1)
+        # Each block scans all the entries of a sparse x, so blocks grow with it.
+        size = max(_ROW_BLOCK, getattr(self.problem.x, "nnz", 0) // 4)
+        step = max(size // models.intercepts.size, 1)
         for start in range(0, len(rows), step):
             block = rows[start : start + step]
             part, eta = self.problem.response.take(block), self.predictors(block, models)
