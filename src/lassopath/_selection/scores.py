@@ -63,16 +63,13 @@ def _sum_outputs(values: Floats) -> Floats:
 
 
 def _misclassified(y: Floats, eta: Floats) -> Floats:
-    wrong: Floats
     if len(y) == 1:
-        wrong = np.where(eta[:, 0] > 0, 1 - y[0], y[0])
-    else:
-        wrong = 1 - y[eta.argmax(axis=1), np.arange(y.shape[1])]
-    return wrong
+        return np.asarray(np.where(eta[:, 0] > 0, 1 - y[0], y[0]))
+    return np.asarray(1 - y[eta.argmax(axis=1), np.arange(y.shape[1])])
 
 
 def _y_log_y(y: Floats) -> Floats:
-    return y * np.log(y + (y == 0))
+    return np.asarray(y * np.log(y + (y == 0)))
 
 
 def _deviances(family: str | Family, y: Floats, eta: Floats) -> Floats:
