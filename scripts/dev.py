@@ -23,6 +23,7 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 def run(*command, **variables):
     """Run a command in the checkout with .venv active, and stop if it fails."""
     environment = os.environ | {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"} | variables
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Packages are installed without bytecode.
     if status := subprocess.run(command, cwd=ROOT, env=environment).returncode:
         sys.exit(status)
 
