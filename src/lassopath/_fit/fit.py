@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._input.arrays import is_dask
 from .._input.checks import read_choice, read_flag
 from .._input.encoding import Encoding
 from .._input.features import require_finite
@@ -79,6 +80,8 @@ class Fit:
         The names of the p columns. Unnamed ones are V1, V2, ..., as in R.
     classes : ndarray or None
         The class labels, of which a binomial fit models the second; or the responses' names.
+    data_passes : int or None
+        How many times the call read x, if x was on Dask.
     stop_reason : str
         Why the path ends where it does.
     relaxed : Fit or None
@@ -94,6 +97,7 @@ class Fit:
     has_weights: bool = False
     has_offset: bool = False
     can_refit: bool = True  # whether `settings` reproduce `path` from the data
+    data_passes: int | None = None
 
     @property
     def lambda_(self) -> Floats:
@@ -221,7 +225,7 @@ class Fit:
         ndarray of shape (n,) or (n, K)
             With a further axis of length m if `s` is a vector or None. Classes have no axis of
             length K. "nonzero" gives an array for each `s`, within a list by class if the fit is
-            an ungrouped multinomial one.
+            an ungrouped multinomial one. A Dask `newx` gives a Dask array, not yet computed.
         """
         if type not in _TYPES:
             read_choice(type, _TYPES, "type")
@@ -243,6 +247,10 @@ class Fit:
                 if self.has_offset
                 else "The fit has no offset, so newoffset does not apply. Leave it out."
             )
+        if is_dask(newx):
+            from .._distributed.predictions import predict_lazily
+
+            return predict_lazily(self, newx, newoffset, models, type)
         return self._predict_rows(newx, newoffset, models, type)
 
     def coef_table(self, s: ArrayLike | None = None, **options: Any) -> CoefTable:
@@ -442,12 +450,14 @@ class Fit:
                 raise ValueError(f"{purpose} needs the training data again. Give {name}=.")
             if value is not None and not needed:
                 raise ValueError(f"The fit was made without {name}. Leave it out.")
+        if is_dask(data.x) and type(self) is Fit:
+            from .._distributed.problem import read_again
+
+            problem = read_again(self, data)
+            self._require_nobs(problem.x.shape[0], purpose)
+            return problem.measured()
         matrix = self._design(data.x, "x")
-        if matrix.shape[0] != self.nobs:
-            raise ValueError(
-                f"{purpose} needs the training data, but x has {matrix.shape[0]} rows, and the "
-                f"fit was made with {self.nobs}."
-            )
+        self._require_nobs(matrix.shape[0], purpose)
         response = read_response(
             data.y,
             self.family,
@@ -458,6 +468,13 @@ class Fit:
             classes=self.classes,
         )
         return self._pose(matrix, response)
+
+    def _require_nobs(self, n_rows: int, purpose: str) -> None:
+        if n_rows != self.nobs:
+            raise ValueError(
+                f"{purpose} needs the training data, but x has {n_rows} rows, and the fit was "
+                f"made with {self.nobs}."
+            )
 
     def _coefficients(self, models: Models) -> Floats:
         start = int(self.family != "cox")
@@ -483,6 +500,9 @@ class Fit:
             offset: Any = read_offset(newoffset, outputs, n_rows, "newoffset", binomial=binomial)
             eta += offset
             common_index({"newx": row_index(newx), "newoffset": row_index(newoffset)})
+        return self._from_link(eta, models, type)
+
+    def _from_link(self, eta: Floats, models: Models, type: str) -> NDArray[Any]:
         if type == "class":
             assert self.classes is not None
             return models.arrange(likeliest_class(self.family, self.classes, eta), False)
@@ -497,6 +517,7 @@ class Fit:
             f"{title} to {size} data: {wording.describe_model(self.family, self.settings)}",
             *wording.describe_classes(self.family, self.classes),
             *wording.describe_columns(self.encoding, self.path.excluded),
+            *wording.describe_passes(self.data_passes),
         ]
 
     def _table(self) -> Table:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
+from .._input.arrays import is_dask
 from .._input.checks import read_integer
 from .._input.problem import read_problem
 from ..families import Family
@@ -69,6 +70,7 @@ def glmnet(
     ----------
     x : array_like, sparse matrix or table, n × p
         A categorical or text column of a table becomes one group of sum-to-zero contrasts.
+        A Dask array or data frame stays on its workers.
     y : array_like, table or Surv
         Numbers; class labels or a matrix of counts; a matrix for "mgaussian"; `Surv` for "cox".
     family : str or Family, default "gaussian"
@@ -154,11 +156,19 @@ def glmnet(
     """
     arguments = locals()
     given = {k: arguments[k] for k, default in _DEFAULTS if arguments[k] is not default}
-    problem = read_problem(x, y, family, **given, **unknown)
-    return make_fit(problem, problem.settings, solve(problem))
+    return _fit(x, y, family, given | unknown)
 
 
 _DEFAULTS = tuple((glmnet.__kwdefaults__ or {}).items())
+
+
+def _fit(x: Any, y: Any, family: object, options: dict[str, Any]) -> Fit:
+    if is_dask(x):
+        from .._distributed.functions import fit_partitioned
+
+        return fit_partitioned(x, y, family, options)
+    problem = read_problem(x, y, family, **options)
+    return make_fit(problem, problem.settings, solve(problem))
 
 
 def big_glm(x: Any, y: Any, family: str | Family = "gaussian", **options: Any) -> Fit:
@@ -182,8 +192,7 @@ def big_glm(x: Any, y: Any, family: str | Family = "gaussian", **options: Any) -
     for name in _OF_PENALTY:
         if options.get(name) is not None:
             raise TypeError(f"big_glm fits no penalty, so {name} does not apply. Use glmnet.")
-    problem = read_problem(x, y, family, **options | {"lambda_": 0.0})
-    return make_fit(problem, problem.settings, solve(problem))
+    return _fit(x, y, family, options | {"lambda_": 0.0})
 
 
 def relax_glmnet(

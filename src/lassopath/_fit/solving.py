@@ -11,7 +11,7 @@ from ..exceptions import warn
 
 def solve(problem: Problem) -> Path:
     with Threads(problem.n_jobs) as threads, Progress(problem.progress) as progress:
-        source = Source(problem, threads=threads)
+        source = _open_source(problem, threads)
         path, notes = source.path(problem.settings, None, Watch(threads.stop, progress.reporter()))
     for message, category in notes:
         warn(message, category)
@@ -20,4 +20,12 @@ def solve(problem: Problem) -> Path:
 
 def measure_violation(problem: Problem, path: Path) -> Floats:
     with Threads(problem.n_jobs) as threads:
-        return Source(problem, threads=threads).kkt_violation(problem.settings, path)
+        return _open_source(problem, threads).kkt_violation(problem.settings, path)
+
+
+def _open_source(problem: Problem, threads: Threads) -> Source:
+    if not hasattr(problem, "partitions"):
+        return Source(problem, threads=threads)
+    from .._distributed.source import PassSource
+
+    return PassSource(problem, threads=threads)

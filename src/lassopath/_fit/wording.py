@@ -61,3 +61,7 @@ def describe_columns(encoding: Encoding, excluded: Indices) -> list[str]:
         labels = [encoding.term_names[term] for term in terms] if named else terms
         lines.append(f"Excluded columns: {listing(labels)}")
     return lines
+
+
+def describe_passes(count: int | None) -> list[str]:
+    return [] if count is None else [f"Made with {count} pass{'es' * (count > 1)} over x, on Dask."]

@@ -22,6 +22,20 @@ def is_sparse(value: object) -> bool:
     return sparse is not None and bool(sparse.issparse(value))
 
 
+def is_dask(value: object) -> bool:
+    """Tell a Dask collection, without importing Dask."""
+    return hasattr(type(value), "__dask_graph__") and sys.modules["dask"].is_dask_collection(value)
+
+
+def refuse_dask(value: Any, argument: str) -> None:
+    """Keep a matrix that may not fit in memory from being computed unasked."""
+    if is_dask(value) and getattr(value, "ndim", 2) > 1:
+        raise TypeError(
+            f"{argument} is a Dask collection. Only glmnet, cv_glmnet, big_glm and predict take x "
+            f"in that form. If it fits in memory, pass {argument}.compute()."
+        )
+
+
 def is_missing(value: object) -> bool:
     """Tell None, NaN and pandas' markers."""
     if value is None or (isinstance(value, (float, np.floating)) and value != value):
@@ -62,6 +76,7 @@ def as_array(value: Any, argument: str) -> NDArray[Any]:
     if is_sparse(value):
         require_memory(8 * np.prod(value.shape, dtype=float), f"A dense copy of {argument}")
         return np.asarray(value.toarray())
+    refuse_dask(value, argument)
     try:
         array = np.asarray(value)
     except ValueError as error:

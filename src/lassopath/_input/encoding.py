@@ -120,12 +120,12 @@ class Encoding:
         if (table := as_table(newx, argument)) is not None:
             if self.input_names:
                 table = table.select(self.input_names)
-            self._require_shape((table.n_rows, len(table.names)), argument)
+            self.require_shape((table.n_rows, len(table.names)), argument)
             return self._encode_table(table)
         x = newx if is_sparse(newx) or isinstance(newx, np.memmap) else as_array(newx, argument)
         if x.ndim == 1:
             x = x.reshape((-1, 1) if self.n_inputs == 1 else (1, -1))
-        self._require_shape(x.shape, argument)
+        self.require_shape(x.shape, argument)
         if self.input_names and coded_names(x) not in (None, self.input_names):
             raise ValueError(
                 f"{argument} has other dummy columns than the fit. Code both sets in one call: "
@@ -144,7 +144,7 @@ class Encoding:
             return index.dtype.kind not in "iu" and self.term_names[0] in index
         return index.dtype.kind not in "iu" or set(map(str, index)) >= set(self.input_names or ())
 
-    def _require_shape(self, shape: tuple[int, ...], argument: str) -> None:
+    def require_shape(self, shape: tuple[int, ...], argument: str) -> None:
         require_matrix_shape(shape, argument)
         if shape[1] != self.n_inputs:
             raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._types import Indices, Matrix
+from ..families import Family
 from .arrays import as_array, is_sparse
 from .checks import read_flag
 from .columns import read_exclusions
@@ -65,12 +66,7 @@ def read_problem(
 
     `other_options` are the caller's own, among which a misspelt one is looked for too.
     """
-    if not OPTIONS.issuperset(options):
-        refuse_option(min(options.keys() - OPTIONS), OPTIONS.union(other_options, ["family"]))
-    given = {name: value for name, value in options.items() if value is not None}
-    family = read_family(family)
-    n_jobs = read_n_jobs(given.get("n_jobs"))
-    progress = read_flag(given["progress"], "progress") if "progress" in given else None
+    given, family, n_jobs, progress = read_options(family, other_options, options)
     matrix, encoding = read_features(x, given.get("interactions"))
     settings = read_settings(given, family, encoding)
     weights, offset = given.get("weights"), given.get("offset")
@@ -79,6 +75,17 @@ def read_problem(
     )
     data = Given(x, y, weights) if callable(settings.exclude) else None
     return Problem(matrix, encoding, response, settings, n_jobs, progress, data)
+
+
+def read_options(
+    family: object, other_options: Collection[str], options: dict[str, Any]
+) -> tuple[dict[str, Any], str | Family, int | None, bool | None]:
+    """Check what needs no data. Return the options given, the family, n_jobs and progress."""
+    if not OPTIONS.issuperset(options):
+        refuse_option(min(options.keys() - OPTIONS), OPTIONS.union(other_options, ["family"]))
+    given = {name: value for name, value in options.items() if value is not None}
+    progress = read_flag(given["progress"], "progress") if "progress" in given else None
+    return given, read_family(family), read_n_jobs(given.get("n_jobs")), progress
 
 
 def _take(value: Any, rows: Indices | None) -> Any:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, nullcontext
+from threading import Event
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _FEW_ENTRIES = 50_000  # of x; with fewer, a fit can be too quick to be worth a thread
 # The most linear predictors held at once. Blocks of models each read x again, so are larger.
 _ROW_BLOCK, _MODEL_BLOCK = 2**19, 2**21
+_POLL = 0.05  # seconds
 
 
 def scored_gammas(plan: Plan) -> tuple[float, ...]:
@@ -35,7 +37,7 @@ def scored_gammas(plan: Plan) -> tuple[float, ...]:
 class Study:
     """One data set with its folds. Threads share it, and each worker process builds its own.
 
-    For data that is not in memory, a subclass replaces `open_source`, `tally` and `predictors`.
+    For data that is not in memory, a subclass replaces the methods that read x, and `wait`.
     """
 
     def __init__(self, problem: Problem, plan: Plan, threads: "Threads | None" = None) -> None:
@@ -58,6 +60,12 @@ class Study:
         from .._solve.threads import blas_threads
 
         return nullcontext() if self.is_small else blas_threads(1)
+
+    def wait(self, event: Event) -> None:
+        """Wait for another task. If that fails instead, it requests a stop."""
+        while not event.wait(_POLL):
+            if self.stop.requested:
+                raise CancelledError
 
     def predictors(self, rows: Indices | None, models: Models) -> Floats:
         """Return m × K × rows linear predictors, without the offset."""
@@ -103,14 +111,8 @@ class Study:
     def _by_row(self, rows: Indices, models: Models) -> Iterator[Tally]:
         # Each block scans all the entries of a sparse x, so blocks grow with it.
         size = max(_ROW_BLOCK, getattr(self.problem.x, "nnz", 0) // 4)
-        step = max(size // models.intercepts.size, 1)
-        for start in range(0, len(rows), step):
-            block = rows[start : start + step]
-            part, eta = self.problem.response.take(block), self.predictors(block, models)
-            if part.offset is not None:
-                eta += part.offset
-            losses = row_losses(self.plan.measure, part, eta)
-            yield Tally.of_rows(losses, part.weights, not self.plan.grouped)
+        response, measure, grouped = self.problem.response, self.plan.measure, self.plan.grouped
+        return row_tallies(self.predictors, response, rows, models, measure, grouped, size)
 
     def _by_model(
         self, rows: Indices | None, models: Models, score: Callable[[Floats], Floats]
@@ -144,6 +146,25 @@ class Study:
         return self._by_model(
             None, models, lambda eta: whole.deviances(eta) - training.deviances(eta)
         )
+
+
+def row_tallies(
+    predictors: Callable[[Indices, Models], Floats],
+    response: Response,
+    rows: Indices,
+    models: Models,
+    measure: str,
+    grouped: bool,
+    size: int = _ROW_BLOCK,
+) -> Iterator[Tally]:
+    """Score the models by a mean over rows, from `size` linear predictors at a time."""
+    step = max(size // models.intercepts.size, 1)
+    for start in range(0, len(rows), step):
+        block = rows[start : start + step]
+        part, eta = response.take(block), predictors(block, models)
+        if part.offset is not None:
+            eta += part.offset
+        yield Tally.of_rows(row_losses(measure, part, eta), part.weights, not grouped)
 
 
 def _given_weight(part: Response) -> float:

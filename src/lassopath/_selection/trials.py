@@ -1,7 +1,6 @@
 """Cross-validating candidate settings: the fit on all rows, the folds, and their curves."""
 
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.runtime import Stop, Watch
+from .._core.runtime import Watch
 from .._input.checks import listing
 from .._input.settings import Settings
 from .._solve.path import Path
@@ -21,8 +20,6 @@ from .tally import Tally, merge
 from .workers import Workers
 
 Note = tuple[str, type[LassopathWarning]]
-
-_POLL = 0.05  # seconds
 
 
 class Candidate(NamedTuple):
@@ -56,12 +53,9 @@ class _Grid:
         self._lambdas = lambdas
         self._settled.set()
 
-    def wait(self, stop: Stop) -> Floats:
-        """Return the lambdas. If the full fit fails instead, that requests a stop."""
+    def wait(self, study: Study) -> Floats:
         while self._lambdas is None:
-            if stop.requested:
-                raise CancelledError
-            self._settled.wait(_POLL)
+            study.wait(self._settled)
         return self._lambdas
 
 
@@ -115,14 +109,14 @@ def _try_fold(
 ) -> _FoldResult:
     """Fit without a fold, and score on it."""
     if on_grid and settings.lambda_ is None:
-        settings = replace(settings, lambda_=grid.wait(study.stop))
+        settings = replace(settings, lambda_=grid.wait(study))
     try:
         path, notes = study.source.path(settings, fold, watch)
     except ValueError as error:
-        grid.wait(study.stop)  # if the full fit fails too, its error is the one to tell
+        grid.wait(study)  # if the full fit fails too, its error is the one to tell
         label = listing([study.plan.folds.labels[fold]])
         raise ValueError(f"The fit that leaves out fold {label} fails. {error}") from error
-    models = study.models(path, grid.wait(study.stop), settings.relax)
+    models = study.models(path, grid.wait(study), settings.relax)
     with study.one_thread():
         held_out = study.held_out(fold, models) if study.plan.keep else None
         return _FoldResult(study.tally(fold, models), notes, held_out, path if keep_path else None)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from .._fit.fit import Fit, make_fit
+from .._input.arrays import is_dask
 from .._input.problem import Problem, read_problem
 from .._input.settings import Settings
 from .._present.progress import Progress
@@ -85,10 +86,7 @@ def cv_glmnet(
     CVFit
     """
     alphas = split_alphas(options)
-    problem = read_problem(x, y, family, CV_OPTIONS, **options)
-    plan = read_plan(
-        problem,
-        alphas,
+    scoring = dict(
         nfolds=nfolds,
         foldid=foldid,
         seed=seed,
@@ -99,7 +97,12 @@ def cv_glmnet(
         gamma=gamma,
         adaptive=adaptive,
     )
-    return cross_validate(problem, plan, CVFit, executor=executor)
+    if is_dask(x):
+        from .._distributed.functions import cross_validate_partitioned
+
+        return cross_validate_partitioned(x, y, family, options, alphas, scoring, executor)
+    problem = read_problem(x, y, family, CV_OPTIONS, **options)
+    return cross_validate(problem, read_plan(problem, alphas, **scoring), CVFit, executor=executor)
 
 
 def cross_validate(
@@ -110,8 +113,9 @@ def cross_validate(
     executor: Any = None,
     fit: Callable[[Problem, Settings, Path], Fit] = make_fit,
     study: type[Study] = Study,
+    local: type[Workers] = Workers,
 ) -> Result:
-    """Carry out a plan. Other models replace `result` and `fit`, and other storage `study`."""
+    """Carry out a plan. Other models replace `result` and `fit`; other storage, the last two."""
     from .._solve import Threads
 
     candidates = [replace(problem.settings, alpha=alpha) for alpha in plan.alphas]
@@ -120,7 +124,9 @@ def cross_validate(
     with (
         Threads(problem.n_jobs) as threads,
         Progress(problem.progress, n_fits, "cross-validation") as progress,
-        closing(_workers(study(problem, plan, threads), threads, progress, executor)) as workers,
+        closing(
+            _workers(study(problem, plan, threads), threads, progress, executor, local)
+        ) as workers,
     ):
         if plan.adaptive:
             trials = [adaptive_trial(workers, settings) for settings in candidates]
@@ -153,9 +159,11 @@ def cross_validate(
     )
 
 
-def _workers(study: Study, threads: "Threads", progress: Progress, executor: Any) -> Workers:
+def _workers(
+    study: Study, threads: "Threads", progress: Progress, executor: Any, local: type[Workers]
+) -> Workers:
     if executor is None:
-        return Workers(study, threads, progress)
+        return local(study, threads, progress)
     from .executors import open_workers
 
     return open_workers(study, threads, progress, executor)

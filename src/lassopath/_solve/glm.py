@@ -58,6 +58,11 @@ class Glm:
             score += curvature * (at - eta)
         return deviance
 
+    def assumed_intercept(self) -> tuple[float, bool] | None:
+        """For a loss that never calls this object: take the assumed η, if no column is in it."""
+        assumed, self._assumed = self._assumed, None
+        return assumed and (assumed[0][0] - self.offset[0], assumed[1])
+
     def start_exactly(self, driver: Driver) -> float:
         intercept = self._null(1.0)[:1] - self.offset[:1]
         return driver.start(intercept, self.intercept and self._has_offset)

@@ -39,11 +39,14 @@ class Moments(NamedTuple):
         return errors
 
 
+def no_moments(size: int) -> Moments:
+    return Moments(0.0, np.zeros(size), np.zeros(size), np.zeros((size, size)))
+
+
 def measure(x: Matrix, y: Matrix, rows: Indices | None, weights: Floats, watch: Watch) -> Moments:
     """Take the moments of some rows, given a positive weight for each of those."""
     if not len(weights):
-        size = x.p + y.p
-        return Moments(0.0, np.zeros(size), np.zeros(size), np.zeros((size, size)))
+        return no_moments(x.p + y.p)
     return Moments(float(weights.sum()), *cross_products(x, y, rows, weights, watch))
 
 

@@ -1,0 +1,107 @@
+"""Passes over partitioned data: one Dask task for each block of rows, then a tree of merges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import dask
+import numpy as np
+
+from .._input.arrays import contiguous, is_dask
+from .._input.encoding import Encoding
+from .._input.response import Response
+from .._solve.threads import blas_threads
+from .._types import Floats, Indices
+from ..families import Family
+from .blocks import changed_rows, located, opaque, require_same_rows, signature, split
+from .questions import Block, Question
+
+_FAN_IN = 4  # answers that a worker holds in order to merge them
+
+_Result = tuple[list[Floats], list[Any]]  # a signature for each block, an answer for each question
+
+
+@dataclass(frozen=True)
+class _Pass:
+    questions: Sequence[Question[Any]]
+    family: str | Family
+    encoding: Encoding
+    signed: Sequence[Any]
+
+    def visit(self, partition: int, length: int, x: Any, *vectors: Any) -> _Result:
+        if x.shape[0] != length:
+            raise changed_rows(partition)
+        y, weights, offset, folds = vectors
+        response = Response(
+            self.family,
+            _by_output(y),
+            np.ones(length) if weights is None else _by_output(weights)[0],
+            None if offset is None else _by_output(offset),
+        )
+        with located(partition, "x"), np.errstate(all="ignore"):
+            matrix = self.encoding.encode(x, "x")
+            if not isinstance(matrix, np.ndarray):
+                raise TypeError("x is sparse, and Dask data must be dense.")
+            folds = np.zeros(length, np.uint8) if folds is None else folds
+            block = Block(matrix, self.encoding, response, folds)
+            return [signature(x, self.signed)], [q.answer(block) for q in self.questions]
+
+    def merge(self, *results: _Result) -> _Result:
+        signatures, answers = zip(*results, strict=True)
+        pairs = zip(self.questions, zip(*answers, strict=True), strict=True)
+        with np.errstate(all="ignore"):
+            return [s for some in signatures for s in some], [q.merge(own) for q, own in pairs]
+
+
+def _by_output(values: Any) -> Floats:
+    return contiguous(np.asarray(values, np.float64).reshape(len(values), -1).T)
+
+
+@dataclass(eq=False)
+class Partitions:
+    """x as delayed blocks, with the passes made over it so far."""
+
+    blocks: list[Any]
+    lengths: Sequence[int]
+    signed: Sequence[Any]  # the columns of a signature
+    signatures: dict[int, Floats]  # by partition, once it has been seen
+    passes: int = 0
+
+    def attach(
+        self,
+        family: str | Family,
+        encoding: Encoding,
+        vectors: Sequence[Any],
+        folds: Indices | None,
+    ) -> None:
+        """Give each block its rows of the `vectors` y, weights and offset, and of the folds."""
+        self._family, self._encoding = family, encoding
+        narrow = None if folds is None else folds.astype(np.min_scalar_type(folds.max()))
+        self._vectors = [self._place(values) for values in (*vectors, narrow)]
+
+    def _place(self, values: Any) -> Sequence[Any]:
+        """Send local values once. Unlike scattered data, they outlive the worker that has them."""
+        parts = split(values, self.lengths)
+        if values is None or is_dask(values):
+            return parts
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 EB"}):
+            placed: Sequence[Any] = dask.persist(*map(opaque, parts))
+        return placed
+
+    def ask(self, questions: Sequence[Question[Any]]) -> list[Any]:
+        """Answer all the questions in one pass."""
+        work = opaque(_Pass(questions, self._family, self._encoding, self.signed))
+        visit, merge = (dask.delayed(f, pure=False) for f in (_Pass.visit, _Pass.merge))
+        filled = [k for k, length in enumerate(self.lengths) if length]
+        tasks = [
+            visit(work, k, self.lengths[k], self.blocks[k], *(own[k] for own in self._vectors))
+            for k in filled
+        ]
+        while len(tasks) > 1:
+            tasks = [merge(work, *tasks[k : k + _FAN_IN]) for k in range(0, len(tasks), _FAN_IN)]
+        with blas_threads(1):
+            signatures, answers = tasks[0].compute()
+        self.passes += 1
+        for k, found in zip(filled, signatures, strict=True):
+            require_same_rows(self.signatures.setdefault(k, found), found, k)
+        return list(answers)

@@ -1,0 +1,103 @@
+"""Learning the layout of a Dask x, and bringing the vectors that go with it to the client."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+
+from .._input.arrays import as_real, is_dask
+from .._input.tables import as_table
+from .._types import Floats
+from .blocks import is_frame, known_lengths, signature, signature_columns, to_blocks
+from .partitions import Partitions
+
+MAX_COLUMNS = 5000  # after encoding; a Gram matrix then takes 200 MB
+
+
+class Survey(NamedTuple):
+    partitions: Partitions
+    vectors: dict[str, Any]  # in memory, unless they were deferred
+    sample: Any  # a few rows with the columns of x, and every level of its factors
+    index: Any = None
+
+
+def survey(x: Any, vectors: dict[str, Any], deferred: Sequence[str] = ()) -> Survey:
+    """Count the rows, and compute the lazy `vectors` but for the `deferred` ones."""
+    lazy = {name: v for name, v in vectors.items() if is_dask(v) and name not in deferred}
+    if is_frame(x):
+        return _survey_frame(x, vectors, lazy)
+    as_real(np.empty(0, x.dtype), "x")
+    partitions = Partitions(to_blocks(x), known_lengths(x) or (), signature_columns(x.shape[1]), {})
+    if partitions.lengths and (deferred or not lazy):
+        found = _compute(lazy)
+    else:
+        found = _count(partitions, partitions.blocks, lazy)
+    return Survey(partitions, vectors | found, np.zeros((2, x.shape[1])))
+
+
+def _describe(block: Any, signed: Sequence[Any]) -> tuple[int, Floats]:
+    return len(block), signature(block, signed)
+
+
+def _compute(collections: dict[Any, Any]) -> dict[Any, Any]:
+    """Compute data frames together, and the rest together, as Dask cannot merge the two."""
+    frames = {key: value for key, value in collections.items() if hasattr(value, "loc")}
+    rest = {key: value for key, value in collections.items() if key not in frames}
+    return {key: value for own in (frames, rest) for key, value in dask.compute(own)[0].items()}
+
+
+def _count(partitions: Partitions, blocks: list[Any], others: dict[Any, Any]) -> dict[Any, Any]:
+    """Take lengths and signatures from some columns of the blocks, and compute `others` too."""
+    describe = dask.delayed(_describe, pure=False)
+    found = _compute(others | {"blocks": [describe(block, partitions.signed) for block in blocks]})
+    partitions.lengths, signatures = zip(*found.pop("blocks"), strict=True)
+    partitions.signatures.update(enumerate(signatures))
+    partitions.passes += blocks is partitions.blocks
+    return found
+
+
+def _survey_frame(x: Any, vectors: dict[str, Any], lazy: dict[str, Any]) -> Survey:
+    """Read only a few columns, which a columnar file serves without the others."""
+    table = as_table(x._meta, "x")
+    assert table is not None
+    table.require_distinct_names()
+    signed = list(x.columns[signature_columns(len(x.columns))])
+    partitions = Partitions(to_blocks(x), (), signed, {})
+    narrow = to_blocks(x[signed])
+    if len(narrow) != len(partitions.blocks):  # older Dask joins files when few columns are read
+        narrow = partitions.blocks
+    labelled = [name for name, dtype in x.dtypes.items() if dtype.kind in "OU"]
+    wanted: dict[Any, Any] = {
+        ("levels", name): x[name].map_partitions(_distinct, meta=x[name]._meta) for name in labelled
+    }
+    if any(hasattr(values, "loc") for values in vectors.values()):
+        wanted["index"] = x.index
+    found = _count(partitions, narrow, lazy | wanted)
+    levels, index = (
+        {name: found.pop(("levels", name)) for name in labelled},
+        found.pop("index", None),
+    )
+    return Survey(partitions, vectors | found, _sample(x, levels, sum(partitions.lengths)), index)
+
+
+def _distinct(column: Any) -> Any:
+    """Return the values of a partition, or enough of them to tell that they are too many."""
+    return column.dropna().drop_duplicates().iloc[: MAX_COLUMNS + 2]
+
+
+def _sample(x: Any, levels: dict[Any, Any], n_rows: int) -> Any:
+    import pandas
+
+    levels = {name: _distinct(values) for name, values in levels.items()}
+    length = min(n_rows, 2 * max(map(len, levels.values()), default=1) or 1)
+    columns = {}
+    for name, dtype in x.dtypes.items():
+        values = levels.get(name)
+        if values is None:
+            columns[name] = np.zeros(length, dtype.kind + "8[s]" if dtype.kind in "mM" else float)
+        elif len(values):
+            columns[name] = values.array.take(np.arange(length) % len(values))
+        else:
+            columns[name] = np.full(length, np.nan)
+    return pandas.DataFrame(columns)
