@@ -78,12 +78,28 @@ def _arguments():
     company("--alone", action="store_true", help="time lassopath alone, as under a profiler")
     add("--clock", choices=measure.CLOCKS, default="wall", help="cpu suits a busy machine")
     add("--out", type=Path, metavar="FOLDER", help="write SUITE.json, SUITE.md and SUITE.png")
+    add("--update", action="store_true", help="keep the other rows that FOLDER already holds")
     arguments = parser.parse_args()
     suite = SUITES[arguments.suite]()
     workloads = [workload for workload in suite if re.search(arguments.only, workload.name)]
     if not workloads:
         parser.error(f"no workload matches {arguments.only!r}; --list prints the names")
     return arguments, workloads
+
+
+def _write(rows, setting, arguments):
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    stem = arguments.out / arguments.suite
+    if arguments.update and stem.with_suffix(".json").exists():
+        earlier = json.loads(stem.with_suffix(".json").read_text())["rows"]
+        by_name = {row.name: row for row in [*(report.Row(**row) for row in earlier), *rows]}
+        names = (workload.name for workload in SUITES[arguments.suite]())
+        rows = [by_name[name] for name in names if name in by_name]
+    record = {"setting": setting, "rows": [dataclasses.asdict(row) for row in rows]}
+    stem.with_suffix(".json").write_text(json.dumps(record, indent=1) + "\n")
+    stem.with_suffix(".md").write_text(report.markdown(rows, setting), encoding="utf-8")
+    if any(row.against == "R" for row in rows):
+        report.plot(rows, stem.with_suffix(".png"))
 
 
 def main():
@@ -101,13 +117,7 @@ def main():
             print(report.line(rows[-1].cells()), flush=True)
     print(report.summary(rows))
     if arguments.out:
-        arguments.out.mkdir(parents=True, exist_ok=True)
-        stem = arguments.out / arguments.suite
-        record = {"setting": setting, "rows": [dataclasses.asdict(row) for row in rows]}
-        stem.with_suffix(".json").write_text(json.dumps(record, indent=1) + "\n")
-        stem.with_suffix(".md").write_text(report.markdown(rows, setting))
-        if any(row.against == "R" for row in rows):
-            report.plot(rows, stem.with_suffix(".png"))
+        _write(rows, setting, arguments)
     return int(any(row.answer.startswith(WRONG) for row in rows))
 
 
