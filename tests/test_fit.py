@@ -154,6 +154,11 @@ def test_kkt_violation_is_that_of_plain_numpy():
     assert lp.glmnet(x, y, solver="precise", tol=1e-9).kkt_violation(x, y).max() <= 1e-9
 
 
+def test_equal_models_interpolate_to_themselves():
+    fit = lp.glmnet(*simulate(), lambda_=[9, 5])
+    assert (fit.coef(np.linspace(5, 9, 50)) == fit.coef(9)[:, None]).all()
+
+
 def test_repeated_lambdas():
     fit = lp.glmnet(*simulate(), lambda_=[0.1, 0.3, 0.1, 0.3], thresh=1e-20)
     coef = fit.coef()

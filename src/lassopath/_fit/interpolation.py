@@ -17,14 +17,14 @@ def interpolate(path: Path, s: Floats) -> tuple[Floats, Floats]:
         return _at_one(path, s.item())
     reached = len(lambdas) - lambdas[::-1].searchsorted(s, "right")  # the first λ ≤ s
     right, left = np.minimum(reached, len(lambdas) - 1), np.maximum(reached - 1, 0)
-    values, intercepts = path.values[right], path.intercepts[right]
-    (between,) = ((left < right) & (s > lambdas[right])).nonzero()
-    if len(between):
-        left, low = left[between], lambdas[right[between]]
-        share = ((s[between] - low) / (lambdas[left] - low))[:, None]
-        values[between] = _mix(path.values[left], values[between], share[:, None])
-        intercepts[between] = _mix(path.intercepts[left], intercepts[between], share)
-    return values, intercepts
+    low, between = lambdas[right], left < right
+    share = np.subtract(s, low, out=np.zeros(len(s)), where=between)
+    gap = np.subtract(lambdas[left], low, out=low, where=between)
+    share = np.divide(share, gap, out=share, where=between)[:, None]
+    return (
+        _mix(path.values.take(left, 0), path.values.take(right, 0), share[:, None]),
+        _mix(path.intercepts.take(left, 0), path.intercepts.take(right, 0), share),
+    )
 
 
 def _at_one(path: Path, s: float) -> tuple[Floats, Floats]:
@@ -43,7 +43,11 @@ def _at_one(path: Path, s: float) -> tuple[Floats, Floats]:
 
 
 def _mix(first: Floats, second: Floats, share: Floats | float) -> Floats:
-    return share * first + (1 - share) * second
+    """Return share·first + (1 − share)·second, which for equal models is exactly that model."""
+    mixed = first - second
+    mixed *= share
+    mixed += second
+    return mixed
 
 
 def blend(path: Path, gamma: float) -> Path:
