@@ -126,7 +126,7 @@ class PathEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.input_tags.sparse = tags.target_tags.required = True
         return tags
 
     def _checked(self, X: Any, fitting: bool) -> Any:

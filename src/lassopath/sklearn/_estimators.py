@@ -29,11 +29,6 @@ class _Linear(PathEstimator):
     def _functions(self) -> tuple[Any, Any]:
         return lp.glmnet, lp.cv_glmnet
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
 
 @parameters
 class _Additive(PathEstimator):
