@@ -222,13 +222,16 @@ class TestWhereRDiffers:
         cv = lp.cv_glmnet(x, y, "poisson", nfolds=3, seed=1, lambda_=[9, 0.01])
         assert (cv.cvm[1], cv.lambda_min) == (np.inf, 9)
 
-    @pytest.mark.parametrize("options", [{"intercept": False}, {}])
-    def test_mgaussian_deviance_is_the_residual_sum_of_squares(self, options):
+    @each_storage
+    @pytest.mark.parametrize("options", [{"intercept": False}, {"relax": True}])
+    def test_mgaussian_deviance_is_the_residual_sum_of_squares(self, options, store):
         x, y = simulate("mgaussian")
         y = y * [1, 5, 20] + 3
         for scaled in (False, True):
-            fit = lp.glmnet(x, y, "mgaussian", standardize_response=scaled, nlambda=5, **options)
-            assert_allclose(fit.deviance(), np.square(y[..., None] - fit.predict(x)).sum((0, 1)))
+            fit = lp.glmnet(store(x), y, "mgaussian", standardize_response=scaled, **options)
+            for path in (fit, fit.relaxed or fit):
+                squares = np.square(y[..., None] - path.predict(x)).sum(axis=(0, 1))
+                assert_allclose([path.nulldev, *path.deviance()], [squares[0], *squares])
 
     def test_assessment_codes_classes_as_the_fit_does(self):
         x, y = simulate("binomial")
