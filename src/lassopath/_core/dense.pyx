@@ -4,12 +4,14 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport int16_t
 from libc.string cimport memcpy, memset
 
-from lassopath._core.design cimport Design, Extension, RowModel, Slack
+from lassopath._core.residuals import BatchedModel, DenseModel
+
+from lassopath._core.design cimport Design, Extension, Slack, next_nonzero
 from lassopath._core.kernels cimport kernel
 from lassopath._core.matrix cimport Matrix, Rows
 from lassopath._core.runtime cimport Watch, address
 from lassopath._core.sketch cimport Sketch
-from lassopath._core.table cimport In, Index
+from lassopath._core.table cimport FLOAT64, In, Index
 
 cdef enum:
     BATCH = 256  # columns gathered at a time
@@ -28,6 +30,7 @@ cdef class DenseDesign(Design):
     cdef In scale
     cdef Index stride, spare, scratch_size
     cdef bint in_place
+    cdef bint centres_late  # the means are small enough to be taken off the sums
     cdef double** copy  # by position, or NULL
     cdef In* held  # by slot
     cdef In* chosen
@@ -66,7 +69,7 @@ cdef class DenseDesign(Design):
         self.held[0] = ones
 
         self.in_place, self.is_euclidean = sketch is False, True
-        self.spare = self.p // (256 if self.in_place else 32)
+        self.spare = self.p // (256 if self.in_place else 128) + 16
         if sketch:
             self.use_sketch(sketch)
         elif self.in_place or self.p > FEW:
@@ -78,13 +81,13 @@ cdef class DenseDesign(Design):
     cdef use_sketch(self, Sketch sketch):
         cdef Index position
         self.sketch, self.is_sketched = sketch, True
-        self.rounded = <int16_t*>self.arena.take(self.outputs * sketch.stride * sizeof(int16_t))
+        self.rounded = <int16_t*>self.arena.take((self.outputs + 1) * sketch.stride * sizeof(int16_t))
         self.units = self.arena.doubles(2 * self.outputs)
         for position in range(self.p):
             self.blur[position] = sketch.error[self.columns[position]] * self.scale[position]
 
     def model(self):
-        return DenseModel(self)
+        return BatchedModel(self) if self.n > 1200 else DenseModel(self)
 
     cdef int fetch(self, double* out, const Index* positions, Index count) except -1 nogil:
         """Standardise columns of x into consecutive places."""
@@ -136,8 +139,10 @@ cdef class DenseDesign(Design):
         return 0
 
     cdef int hold(self, const Index* positions, Index size) except -1 nogil:
-        cdef Index slot
-        self.keep(positions + self.size, size - self.size)
+        cdef Index slot, count = size - self.size
+        self.spare += count - self.find_missing(positions + self.size, count)
+        self.spare += 0 if self.in_place else count // 2
+        self.keep(positions + self.size, count)
         for slot in range(self.size, size):
             self.held[slot] = self.copy[positions[slot]]
         self.size = size
@@ -147,19 +152,27 @@ cdef class DenseDesign(Design):
         self, double* out, const Index* slots, Index count, In coef, Index step, Index width
     ) except -1 nogil:
         cdef In[4] four
-        cdef double[4] factors
-        cdef Index first = 0, c, k, slot
-        while first < count:
-            for k in range(width):
+        cdef double[16] factors
+        cdef Index[4] chosen
+        cdef Index first = 0, found, c, k, r, taken
+        while (found := next_nonzero(chosen, slots, count, &first, coef, step, width)) > 0:
+            k = 0
+            while k < width:
+                taken = 4 if width - k >= 4 else 1
                 for c in range(4):
-                    slot = slots[min(first + c, count - 1)]
-                    four[c] = self.held[slot]
-                    factors[c] = coef[slot * step + k] if first + c < count else 0
-                if factors[0] != 0 or factors[1] != 0 or factors[2] != 0 or factors[3] != 0:
+                    four[c] = self.held[chosen[c]]
+                    for r in range(taken):
+                        factors[4 * r + c] = coef[chosen[c] * step + k + r] if c < found else 0
+                if taken == 1:
                     kernel.axpy4(out + k * self.n, factors, four, self.n)
+                else:
+                    kernel.axpy16(out + k * self.n, self.n, factors, four, self.n)
+                k += taken
             self.watch.spend(4 * width * self.visit_cost)
-            first += 4
         return 0
+
+    cdef In column(self, Index slot) noexcept nogil:
+        return self.held[slot]
 
     cdef bint multiply_rows(
         self, double* out, const Index* rows, Index n_rows, const Index* slots, Index count,
@@ -210,9 +223,6 @@ cdef class DenseDesign(Design):
         for c in range(count):
             self.chosen[c] = self.held[slots[c]]
         return self.dots(out, slots, count, v, width)
-
-    cdef double curvature(self, Index slot, In q, double total) noexcept nogil:
-        return kernel.weighted_square(q, self.held[slot], self.n)
 
     cdef int cross(self, Extension target, In q) except -1 nogil:
         cdef Index c
@@ -290,34 +300,37 @@ cdef class DenseDesign(Design):
     cdef int scan(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
         """`gradients` by reading all of x in its own order."""
         cdef Index c, k, position
+        cdef double total = 0
         if self.all_sums == NULL:
+            self.centres_late = self.x.by_rows and self.x.storage == FLOAT64
             self.all_sums = self.arena.doubles(self.x.p)
             self.all_shifts = self.arena.doubles(self.x.p)
             for position in range(self.p):
                 self.all_shifts[self.columns[position]] = self.center[position]
+                if fabs(self.center[position]) * self.scale[position] > 100 * self.norm[position]:
+                    self.centres_late = False
         for k in range(self.outputs):
-            self.x.sums(self.all_sums, NULL, self.rows, v + k * self.n, self.all_shifts, self.watch)
+            if self.centres_late:
+                self.x.raw_sums(self.all_sums, self.rows, v + k * self.n, self.watch)
+                total = kernel.dot(self.held[0], v + k * self.n, self.n)
+            else:
+                self.x.sums(self.all_sums, NULL, self.rows, v + k * self.n, self.all_shifts, self.watch)
             for c in range(count):
                 position = positions[c]
-                out[position * self.outputs + k] = (
-                    self.all_sums[self.columns[position]] * self.scale[position]
+                out[position * self.outputs + k] = self.scale[position] * (
+                    self.all_sums[self.columns[position]] - total * self.center[position]
                 )
         return 0
 
     cdef void round_to_shorts(self, double* v, Index k) noexcept nogil:
         cdef int16_t* rounded = self.rounded + k * self.sketch.stride
-        cdef double largest = 1e-300, total = 0
+        cdef int16_t* codes = self.rounded + self.outputs * self.sketch.stride
+        cdef double unit = kernel.to_shorts(codes, v, self.n)
         cdef Index i
-        cdef int16_t code
         for i in range(self.n):
-            largest = max(largest, fabs(v[i]))
-        cdef double unit = largest / 32767, inverse = 32767 / largest
-        for i in range(self.n):
-            code = <int16_t>(<int>(v[i] * inverse + 32768.5) - 32768) if v[i] == v[i] else 0
-            rounded[i if self.rows.index == NULL else self.rows.index[i]] = code
-            v[i] = code * unit
-            total += code
-        self.units[2 * k], self.units[2 * k + 1] = unit, total * unit
+            rounded[i if self.rows.index == NULL else self.rows.index[i]] = codes[i]
+            v[i] = codes[i] * unit
+        self.units[2 * k], self.units[2 * k + 1] = unit, kernel.dot(self.held[0], v, self.n)
 
     cdef int estimate(
         self, double* out, const Index* positions, Index count, double* v
@@ -348,73 +361,3 @@ cdef class DenseDesign(Design):
             sqrt(kernel.weighted_square(self.inverse_weights, leftover, self.n)),
             sqrt(kernel.dot(estimated, estimated, self.n)),
         )
-
-
-@cython.final
-cdef class DenseModel(RowModel):
-    """Puts off each move, to make it in the same pass as the next inner product."""
-
-    cdef In* held
-    cdef Index n
-    cdef In pending
-    cdef double* change
-    cdef In varying  # q, or NULL if all its entries equal `level`
-    cdef double level
-
-    def __init__(self, DenseDesign design):
-        RowModel.__init__(self, design)
-        self.held, self.n = design.held, design.n
-        self.change = self.arena.doubles(design.outputs)
-
-    cdef void open(
-        self, double* residual, Index width, In q, double total, bint same_weights
-    ) noexcept nogil:
-        cdef Index i = 1
-        RowModel.open(self, residual, width, q, total, same_weights)
-        if not same_weights:
-            while i < self.n and q[i] == q[0]:
-                i += 1
-            self.varying = <In>NULL if i == self.n else q
-            self.level = q[0] if i == self.n else 1
-
-    cdef void close(self) noexcept nogil:
-        cdef Index k
-        if self.pending != NULL:
-            for k in range(self.width):
-                kernel.axpy(
-                    self.residual + k * self.n, self.change[k], self.varying, self.pending, self.n
-                )
-            self.pending = NULL
-
-    cdef void gradient(self, Index slot, double* out) noexcept nogil:
-        cdef Index k
-        cdef double* residual
-        for k in range(self.width):
-            residual = self.residual + k * self.n
-            if self.pending == NULL:
-                out[k] = kernel.dot(self.held[slot], residual, self.n)
-            else:
-                out[k] = kernel.axpy_dot(
-                    residual, self.change[k], self.varying, self.pending, self.held[slot], self.n
-                )
-        self.pending = NULL
-
-    cdef void move(self, Index slot, In change) noexcept nogil:
-        cdef Index k
-        self.close()
-        for k in range(self.width):
-            self.change[k] = -change[k] * self.level
-        self.pending = self.held[slot]
-
-    cdef int block_gradient(self, Index first, Index size, double* out) except -1 nogil:
-        self.close()
-        return self.design.correlate(
-            out - first * self.width, self.design.ascending + first, size, self.residual, self.width
-        )
-
-    cdef double curvature(self, Index slot) noexcept nogil:
-        if slot == 0:
-            return self.total
-        if self.known[slot] == 0:
-            self.known[slot] = kernel.weighted_square(self.q, self.held[slot], self.n)
-        return self.known[slot]

@@ -13,6 +13,21 @@ cdef struct Extension:
     double* out
 
 
+cdef inline Index next_nonzero(
+    Index* four, const Index* slots, Index count, Index* first, In coef, Index step, Index width
+) noexcept nogil:
+    """Find up to four more slots that have a coefficient, and pad with the intercept's."""
+    cdef Index k, found = 0
+    four[0] = four[1] = four[2] = four[3] = 0
+    while found < 4 and first[0] < count:
+        for k in range(width):
+            if coef[slots[first[0]] * step + k] != 0:
+                four[found], found = slots[first[0]], found + 1
+                break
+        first[0] += 1
+    return found
+
+
 cdef class Design:
     cdef Arena arena
     cdef Watch watch
@@ -28,6 +43,7 @@ cdef class Design:
     cdef double visit_cost, pair_cost, lookup_cost  # a held column, a Gram entry, a lone gradient
 
     cdef int hold(self, const Index* positions, Index size) except -1 nogil
+    cdef In column(self, Index slot) noexcept nogil
     cdef int multiply(
         self, double* out, const Index* slots, Index count, In coef, Index step, Index width
     ) except -1 nogil
@@ -38,7 +54,6 @@ cdef class Design:
     cdef int correlate(
         self, double* out, const Index* slots, Index count, In v, Index width
     ) except -1 nogil
-    cdef double curvature(self, Index slot, In q, double total) noexcept nogil
     cdef int cross(self, Extension target, In q) except -1 nogil
     cdef int covariance(self, double* out, Index first, Index size) except -1 nogil
     cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil

@@ -29,6 +29,10 @@ cdef class Design:
     cdef int hold(self, const Index* positions, Index size) except -1 nogil:
         """Grow to `size` slots, given the position of each."""
 
+    cdef In column(self, Index slot) noexcept nogil:
+        """The column itself, if it is stored densely."""
+        return NULL
+
     cdef int multiply(
         self, double* out, const Index* slots, Index count, In coef, Index step, Index width
     ) except -1 nogil:
@@ -45,9 +49,6 @@ cdef class Design:
         self, double* out, const Index* slots, Index count, In v, Index width
     ) except -1 nogil:
         """out[slot·width + k] = z·v[k]."""
-
-    cdef double curvature(self, Index slot, In q, double total) noexcept nogil:
-        """Σ q·z², given total = Σ q."""
 
     cdef int cross(self, Extension target, In q) except -1 nogil:
         """Entries of ZᵀQZ."""

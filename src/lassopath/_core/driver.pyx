@@ -1,6 +1,6 @@
 """The path driver: chooses each lambda, screens, has it solved, and decides when to stop."""
 cimport cython
-from libc.math cimport INFINITY, isfinite, pow, sqrt
+from libc.math cimport INFINITY, fabs, isfinite, pow, sqrt
 from libc.string cimport memcpy
 
 import numpy as np
@@ -270,7 +270,7 @@ cdef class Driver:
             return DFMAX
         if ratio > self.devmax:
             return DEVMAX
-        if last < self.lag or (self.gain == BY_RATIO and ratio == 0):
+        if last < self.lag or fabs(ratio) < 1e-13:  # limits can keep the first models empty
             return COMPLETE
         cdef double rise = ratio - self.record.points[last - self.lag].dev_ratio
         rise /= 1 if self.gain == BY_ONE else ratio if self.gain == BY_RATIO else 1 - ratio

@@ -9,7 +9,7 @@ cdef int reserve(Symmetric* matrix, Index size, Index limit, Arena arena) except
     """Make room for `size` rows, keeping the present ones. No more than `limit` will be needed."""
     if size <= matrix.stride:
         return 0
-    cdef Index r, stride = (min(max(2 * size, 64), limit) + 7) & ~7
+    cdef Index r, stride = (min(max(3 * size // 2, 64), limit) + 7) & ~7
     if stride % 512 == 0:  # rows 4 KiB apart would evict one another
         stride += 8
     cdef double* entries = arena.doubles(stride * stride)

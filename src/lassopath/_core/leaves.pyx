@@ -6,7 +6,7 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, uint64_t
 from libc.string cimport memcpy
 
-from lassopath._core.table cimport FLOAT32, FLOAT64, In, Index, Kernels, Line, Out, OutBytes
+from lassopath._core.table cimport FLOAT32, FLOAT64, In, Index, Kernels, Line, Out, OutBytes, OutFloats
 
 ctypedef fused stored:
     double
@@ -180,11 +180,76 @@ cdef void axpy4(Out out, In factors, In* columns, Index n) noexcept nogil:
         out[i] = out[i] + fa * a[i] + fb * b[i] + fe * e[i] + ff * f[i]
 
 
-cdef void accumulate(Out sums, Out squares, double weight, In row, Index n) noexcept nogil:
+cdef void axpy16(Out out, Index stride, In factors, In* columns, Index n) noexcept nogil:
+    """`axpy4` for four outputs, `stride` apart, with factors[4r + c]."""
+    cdef In[4] z
+    cdef double[16] a
+    cdef Lanes[4] value
+    cdef Lanes result
+    cdef Index i = 0, j, r, c
+    memcpy(z, columns, sizeof(z))
+    memcpy(a, factors, sizeof(a))
+    while i + WIDTH <= n:
+        for c in range(4):
+            value[c] = at(z[c], i)
+        for r in range(4):
+            result = at(out + r * stride, i)
+            for c in range(4):
+                result = result + a[4 * r + c] * value[c]
+            (<Lanes*>&out[r * stride + i])[0] = result
+        i += WIDTH
+    for j in range(i, n):
+        for r in range(4):
+            for c in range(4):
+                out[r * stride + j] += a[4 * r + c] * z[c][j]
+
+
+cdef void axpy4_dot4(
+    Out out, Out r, In q, In factors, In* moved, In* columns, Index n
+) noexcept nogil:
+    """r += q·Σ factors[c]·moved[c]; then out[c] = z_c·r, and out[4 + 4c + d] = Σ q·z_c·z_d, d ≤ c."""
+    cdef In[4] u, z
+    cdef double[4] a
+    cdef Lanes[4] slopes, value
+    cdef Lanes[4][4] cross
+    cdef Lanes weight, residual, weighted
+    cdef Index i = 0, j, c, d
+    for c in range(4):
+        u[c], z[c], a[c], slopes[c] = moved[c], columns[c], factors[c], ZERO
+        for d in range(4):
+            cross[c][d] = ZERO
+    while i + WIDTH <= n:
+        weight = at(q, i)
+        residual = at(r, i) + weight * (
+            a[0] * at(u[0], i) + a[1] * at(u[1], i) + a[2] * at(u[2], i) + a[3] * at(u[3], i)
+        )
+        for c in range(4):
+            value[c] = at(z[c], i)
+        (<Lanes*>&r[i])[0] = residual
+        for c in range(4):
+            slopes[c], weighted = slopes[c] + residual * value[c], weight * value[c]
+            for d in range(c + 1):
+                cross[c][d] = cross[c][d] + weighted * value[d]
+        i += WIDTH
+    for c in range(4):
+        out[c] = total(slopes[c])
+        for d in range(c + 1):
+            out[4 + 4 * c + d] = total(cross[c][d])
+    for j in range(i, n):
+        r[j] += q[j] * (a[0] * u[0][j] + a[1] * u[1][j] + a[2] * u[2][j] + a[3] * u[3][j])
+        for c in range(4):
+            out[c] += r[j] * z[c][j]
+            for d in range(c + 1):
+                out[4 + 4 * c + d] += q[j] * z[c][j] * z[d][j]
+
+
+cdef void accumulate(
+    Out sums, Out squares, double weight, In row, In shifts, Index n
+) noexcept nogil:
     cdef Index i
     for i in range(n):
-        sums[i] += weight * row[i]
-        squares[i] += weight * row[i] * row[i]
+        sums[i] += weight * (row[i] - shifts[i])
+        squares[i] += weight * (row[i] - shifts[i]) * (row[i] - shifts[i])
 
 
 cdef void vector_exp(double* values, Index n) noexcept nogil:
@@ -288,24 +353,29 @@ cdef void read(
         read_as(out, <const int8_t*>source, line, shift, scale)
 
 
+cdef double ceiling(In v, Index n) noexcept nogil:
+    """A little more than max |v|. The high word of a double orders its magnitude."""
+    cdef uint64_t bits
+    cdef int32_t high, top = 0
+    cdef double largest
+    cdef Index i
+    for i in range(n):
+        memcpy(&bits, &v[i], 8)
+        high = <int32_t>(bits >> 32) & 0x7fffffff
+        top = high if high > top else top
+    bits = (<uint64_t>top + 1) << 32
+    memcpy(&largest, &bits, 8)
+    return max(largest, 1e-300)
+
+
 cdef void quantise(OutBytes out, In z, Index n, double* step, double* error) noexcept nogil:
     """Round z to multiples of step = max|z|/127, and give the norm of the rounding error.
 
     z is left holding that error, in steps.
     """
     cdef double* left = <double*>z
-    cdef uint64_t bits
-    cdef int32_t high, top = 0
-    cdef double largest, inverse, rounded
+    cdef double largest = ceiling(z, n), inverse = 127 / largest, rounded
     cdef Index i
-    for i in range(n):  # the high word of a double orders its magnitude
-        memcpy(&bits, &z[i], 8)
-        high = <int32_t>(bits >> 32) & 0x7fffffff
-        top = high if high > top else top
-    bits = (<uint64_t>top + 1) << 32
-    memcpy(&largest, &bits, 8)
-    largest = max(largest, 1e-300)
-    inverse = 127 / largest
     for i in range(n):
         rounded = (z[i] * inverse + ROUNDER) - ROUNDER
         out[i] = <int8_t><int32_t>rounded
@@ -331,8 +401,33 @@ cdef double byte_dot(const int8_t* z, const int16_t* v, Index n) noexcept nogil:
     return result
 
 
+cdef void byte_axpy4(
+    OutFloats out, const float* factors, const int8_t** columns, Index n
+) noexcept nogil:
+    cdef const int8_t* a = columns[0]
+    cdef const int8_t* b = columns[1]
+    cdef const int8_t* e = columns[2]
+    cdef const int8_t* f = columns[3]
+    cdef float fa = factors[0], fb = factors[1], fe = factors[2], ff = factors[3]
+    cdef Index i
+    for i in range(n):
+        out[i] = out[i] + fa * a[i] + fb * b[i] + fe * e[i] + ff * f[i]
+
+
+cdef double to_shorts(int16_t* out, In v, Index n) noexcept nogil:
+    """Round v to multiples of a unit, which is returned, so that they fit 16 bits."""
+    cdef double largest = ceiling(v, n), inverse = 32767 / largest, shifted
+    cdef uint64_t bits
+    cdef Index i
+    for i in range(n):
+        shifted = v[i] * inverse + ROUNDER
+        memcpy(&bits, &shifted, 8)
+        out[i] = <int16_t>bits
+    return largest / 32767
+
+
 cdef Kernels table = Kernels(
-    dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, accumulate, vector_exp,
-    vector_log, logistic, read, quantise, byte_dot,
+    dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, axpy16, axpy4_dot4, accumulate,
+    vector_exp, vector_log, logistic, read, quantise, byte_dot, byte_axpy4, ceiling, to_shorts,
 )
 address = <size_t>&table

@@ -28,6 +28,7 @@ cdef class Loss:
     cdef StrongSet strong
     cdef Index p, outputs
     cdef bint exact, quadratic
+    cdef bint rough  # Hessian products may have two digits only
     cdef bint coupled  # the Hessian links the outputs
     cdef Model model
     cdef double* coef  # b as last followed
@@ -51,6 +52,7 @@ cdef class Loss:
     cdef double reach(self, In step) except? -1 nogil
     cdef double spread(self, Index slot) noexcept nogil
     cdef int gradient(self, double* out, List slots) except -1 nogil
+    cdef int rough_gradient(self, double* out, List slots) except -1 nogil
     cdef bint offers(self, Effort effort, List positions) noexcept nogil
     cdef int outside(self, double* out, List positions, Effort effort, Doubt* doubt) except -1 nogil
     cdef int covariance(self, double* out, Index first, Index size) except -1 nogil

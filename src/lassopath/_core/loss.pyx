@@ -62,6 +62,13 @@ cdef class Loss:
     cdef int gradient(self, double* out, List slots) except -1 nogil:
         """Of minus the loss, by slot and output."""
 
+    cdef int rough_gradient(self, double* out, List slots) except -1 nogil:
+        """`gradient`, with two digits of its change since it was last found for all slots.
+
+        Tell whether it is in fact rough.
+        """
+        return self.gradient(out, slots)
+
     cdef bint offers(self, Effort effort, List positions) noexcept nogil:
         """Whether `outside` is worth calling with this effort."""
         return effort == EXACT

@@ -32,3 +32,4 @@ cdef class Matrix:
     cdef int sums(
         self, double* sums, double* squares, Rows rows, In v, In shifts, Watch watch
     ) except -1 nogil
+    cdef int raw_sums(self, double* sums, Rows rows, In v, Watch watch) except -1 nogil

@@ -86,6 +86,7 @@ cdef class Matrix:
         """Σ v·(x − shift) for every column, and Σ v·(x − shift)² unless `squares` is NULL."""
         cdef double[RUN] run
         cdef Index first, length, i, j
+        cdef In row
         memset(sums, 0, self.p * sizeof(double))
         if squares != NULL:
             memset(squares, 0, self.p * sizeof(double))
@@ -95,11 +96,18 @@ cdef class Matrix:
                 length = min(<Index>RUN, self.p - first)
                 for i in range(rows.count):
                     j = i if rows.index == NULL else rows.index[i]
-                    self.read_row(run, j, first, length, shifts + first, 1)
                     if squares == NULL:
+                        self.read_row(run, j, first, length, shifts + first, 1)
                         kernel.axpy(sums + first, v[i], NULL, run, length)
                     else:
-                        kernel.accumulate(sums + first, squares + first, v[i], run, length)
+                        row = run
+                        if self.storage == FLOAT64:
+                            row = <In>self.data + j * self.row_stride + first
+                        else:
+                            self.read_row(run, j, first, length, NULL, 1)
+                        kernel.accumulate(
+                            sums + first, squares + first, v[i], row, shifts + first, length
+                        )
                     watch.spend(2 * length + 20)
                 first += length
             return 0
@@ -113,4 +121,24 @@ cdef class Matrix:
                     squares[j] += kernel.weighted_square(v + first, run, length)
                 watch.spend(2 * length + 20)
                 first += length
+        return 0
+
+    cdef int raw_sums(self, double* sums, Rows rows, In v, Watch watch) except -1 nogil:
+        """Σ v·x for every column of float64 rows, which need no conversion."""
+        cdef In[4] four
+        cdef double[4] factors
+        cdef Index first = 0, length, i, c, j
+        memset(sums, 0, self.p * sizeof(double))
+        while first < self.p:
+            length, i = min(2 * <Index>RUN, self.p - first), 0
+            while i < rows.count:
+                for c in range(4):
+                    j = min(i + c, rows.count - 1)
+                    factors[c] = v[j] if j == i + c else 0
+                    j = j if rows.index == NULL else rows.index[j]
+                    four[c] = <In>self.data + j * self.row_stride + first
+                kernel.axpy4(sums + first, factors, four, length)
+                watch.spend(4 * length)
+                i += 4
+            first += length
         return 0

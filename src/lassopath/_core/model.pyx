@@ -4,6 +4,9 @@
 cdef class Model:
     """Weighted least squares with weights q and weighted residuals ρ. Slot 0 is the intercept."""
 
+    cdef void prepare(self, const Index* slots, Index count) noexcept nogil:
+        """Hear which slots come next, at most four, in a model of one output."""
+
     cdef void gradient(self, Index slot, double* out) noexcept nogil:
         """z·ρ for each output."""
 

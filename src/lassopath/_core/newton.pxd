@@ -40,8 +40,9 @@ cdef class Newton:
     cdef int is_separated(self) except -1 nogil
     cdef double evaluate(self) except? -1 nogil
     cdef int extrapolate(self) except -1 nogil
-    cdef int find_gradients(self, List slots, List blocks, Index first) except -1 nogil
+    cdef int find_gradients(self, List slots, List blocks, Index first, bint rough) except -1 nogil
     cdef double measure(self, List blocks) noexcept nogil
     cdef int sweep_restless(self) except -1 nogil
     cdef int find_step(self, double accuracy) except -1 nogil
+    cdef int take_step(self, double worst, Index steps) except -1 nogil
     cdef int advance(self, double share, double kink, Index trials) except -1 nogil

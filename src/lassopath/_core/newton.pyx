@@ -19,6 +19,8 @@ cdef enum:
     MOST_PRODUCTS = 300  # for one Newton step
     MOST_HALVINGS = 40
 
+cdef double FORCING = 0.03  # how far a Newton step's residual must shrink
+
 
 @cython.final
 cdef class Newton:
@@ -79,15 +81,15 @@ cdef class Newton:
         self.older_lambda, self.last_lambda = self.last_lambda, self.lam
         return self.advance(share, 0, 1) if 1e-3 < share < 2 else 0
 
-    cdef int find_gradients(self, List slots, List blocks, Index first) except -1 nogil:
-        """In θ, for the given slots, which are those of `blocks` from the slot `first` on."""
+    cdef int find_gradients(self, List slots, List blocks, Index first, bint rough) except -1 nogil:
+        """In θ, for the slots of `blocks` from the slot `first` on. Tell whether they are rough."""
         cdef Index c, slot
-        self.loss.gradient(self.gradient, slots)
+        rough = self.loss.rough_gradient(self.gradient, slots) if rough else self.loss.gradient(self.gradient, slots)
         for c in range(blocks.count if self.face.basis.matrix != NULL else 0):
             slot = self.strong.slot[blocks.items[c]]
             if slot >= first:
                 self.face.basis.reduce(blocks.items[c], self.gradient + slot * self.loss.outputs)
-        return 0
+        return rough
 
     cdef double measure(self, List blocks) noexcept nogil:
         """The largest violation. Also sets `descent`, and lists the blocks that need a sweep."""
@@ -172,59 +174,76 @@ cdef class Newton:
         self.is_trusted = products <= 2
         return 0
 
+    cdef int take_step(self, double worst, Index steps) except -1 nogil:
+        """One Newton step on the face. Tell whether it should have reached the goal."""
+        cdef double accuracy = 0.3 * self.goal / worst, limit = FORCING if self.lam > 0 else 1e-4
+        cdef Index i
+        if self.is_trusted and self.lam > 0 and self.preconditioner.covers_face():
+            for i in range(self.face.length):
+                self.descent[i] *= self.face.free[i]
+            self.preconditioner.apply(self.step, self.descent)
+            self.preconditioner.charge(steps)
+        else:
+            self.find_step(accuracy if accuracy > 0.3 * limit else limit)
+        self.strong.save(self.before)
+        cdef double kink = self.face.first_kink(self.step)
+        if not self.advance(
+            kink if kink < 1e-5 else 1, kink if kink <= 1 else INFINITY, 6 if self.loss.rough else MOST_HALVINGS
+        ):
+            self.loss.rough = False
+        return accuracy > 0.3 * limit and kink > 1
+
     cdef Status solve(self, double lam, double goal) except RAISED nogil:
-        cdef Index i, known = 0, idle = 0, steps = 0
-        cdef double worst, kink, best = INFINITY, last = INFINITY, lowest = INFINITY
-        self.lam, self.goal = lam, goal
+        cdef Index known = 0, idle = 0, steps = 0, setbacks = 0
+        cdef double worst, best = INFINITY, last = INFINITY, lowest = INFINITY
+        cdef bint rough, is_near = False
+        self.lam, self.goal, self.loss.rough = lam, goal, lam > 0
         self.objective = self.loss.deviance() / 2 + lam * self.strong.penalty_value()
         self.extrapolate()
         memset(self.step, 0, self.strong.size * self.loss.outputs * sizeof(double))
         while True:
-            self.find_gradients(
-                List(self.strong.ascending + known, self.strong.size - known), self.strong.members, known
+            rough = self.find_gradients(
+                List(self.strong.ascending + known, self.strong.size - known), self.strong.members, known,
+                not is_near and known == 0,
             )
-            worst, known = self.measure(self.strong.members), self.strong.size
+            worst, known = self.measure(self.strong.members), 0
+            if rough and worst <= goal:
+                is_near = True
+                continue
             idle = 0 if worst < 0.9 * best or self.objective < lowest - self.noise else idle + 1
-            best, lowest = min(best, worst), min(lowest, self.objective)
+            best, lowest, is_near = min(best, worst), min(lowest, self.objective), False
             if worst <= goal or idle > (2 if lam == 0 and worst < 1e3 * goal else PATIENCE):
+                known = self.strong.size
                 if self.screen.admit(lam * self.penalty.alpha) == 0:
                     return SOLVED if worst <= (1e4 * goal if lam == 0 else goal) else UNFINISHED
-                best, idle = INFINITY, 0
+                best = last = INFINITY
                 continue
             self.passes += 1
             if self.passes > self.maxit:
                 return TOO_MANY_PASSES
-            known = 0
-            if idle > PATIENCE // 2 or worst > 0.2 * last:
+            if worst > 0.2 * last:
                 self.is_trusted = False
+            setbacks += worst > 0.5 * last and self.restless.count == 0
+            if setbacks > 1 or idle > 0:
+                self.loss.rough = False
             if idle > PATIENCE // 2:
                 memcpy(self.restless.items, self.strong.members.items, self.strong.members.count * sizeof(Index))
                 self.restless.count = self.strong.members.count
             if self.restless.count > 0:
                 self.sweep_restless()
                 self.face.find(lam)
-                self.find_gradients(self.face.slots, self.face.blocks, 0)
+                self.find_gradients(self.face.slots, self.face.blocks, 0, True)
                 worst = self.measure(self.face.blocks)
             else:
                 self.face.find(lam)
-            if worst <= goal:
-                continue
-            last, steps = worst, steps + 1
-            if self.is_trusted and lam > 0 and self.preconditioner.covers_face():
-                for i in range(self.face.length):
-                    self.descent[i] *= self.face.free[i]
-                self.preconditioner.apply(self.step, self.descent)
-                self.preconditioner.charge(steps)
-            else:
-                self.find_step(max(0.3 * goal / worst, 0.03 if lam > 0 else 1e-4))
-            self.strong.save(self.before)
-            kink = self.face.first_kink(self.step)
-            self.advance(kink if kink < 1e-5 else 1, kink if kink <= 1 else INFINITY, MOST_HALVINGS)
+            if worst > goal:
+                last, steps = worst, steps + 1
+                is_near = self.take_step(worst, steps)
 
     cdef double violation(self, double lam) except -1 nogil:
         """The largest in the strong set, with nothing moved."""
         self.lam, self.goal = lam, INFINITY
-        self.find_gradients(List(self.strong.ascending, self.strong.size), self.strong.members, 0)
+        self.find_gradients(List(self.strong.ascending, self.strong.size), self.strong.members, 0, False)
         return self.measure(self.strong.members)
 
     cdef int is_separated(self) except -1 nogil:

@@ -72,11 +72,11 @@ cdef class Preconditioner:
         self.loss.watch.spend(cost)
         if m > LARGEST_FACTOR or slots > LARGEST_FACTOR:
             return False
-        if steps * cost < 2 * (slots * self.loss.product_cost + 3 * m * m):
+        if steps * cost < 3 * (slots * self.loss.product_cost + 3 * m * m):
             return False
         self.waste += cost
         self.staleness += cost
-        cdef double price = m * m * (m / 16 + 30) + 5000
+        cdef double price = m * m * (m / 10 + 100) + 5000
         cdef bint renew = self.staleness >= 2 * (price + self.loss.hessian_price(<Index>slots, True))
         if not renew and self.waste < price + self.loss.hessian_price(<Index>slots, False):
             return False

@@ -4,6 +4,7 @@ from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
 from lassopath._core.bounds cimport Bounds
+from lassopath._core.coarse cimport Coarse
 from lassopath._core.design cimport Design, Extension, RowModel
 from lassopath._core.family cimport Family
 from lassopath._core.gram cimport GramModel
@@ -24,6 +25,7 @@ cdef class RowLoss(Loss):
     cdef Design design
     cdef Family family
     cdef Bounds bounds
+    cdef Coarse coarse
     cdef RowModel rows
     cdef GramModel gram
     cdef Index n, first, width  # the open model has the outputs first … first + width − 1
@@ -40,6 +42,9 @@ cdef class RowLoss(Loss):
     cdef double* last_eta
     cdef double* last_score
     cdef Index* loose
+    cdef double* base_score  # where rough gradients start from
+    cdef double* base_gradient
+    cdef Index base_size
 
     def __init__(self, Design design, Family family):
         Loss.__init__(self, design.p, design.outputs, design.watch)
@@ -47,6 +52,7 @@ cdef class RowLoss(Loss):
         self.design, self.family, self.n = design, family, design.n
         self.quadratic, self.coupled = family.quadratic, family.coupled
         self.model = self.rows = design.model()
+        self.coarse = Coarse(design)
         self.gram = GramModel(min(design.p + 1, <Index>LARGEST_GRAM), design.outputs)
         self.eta, self.shift = self.arena.doubles(length), self.arena.doubles(length)
         self.before, self.change = self.arena.doubles(length), self.arena.doubles((self.p + 1) * self.outputs)
@@ -251,7 +257,33 @@ cdef class RowLoss(Loss):
         return 1 if slot == 0 else self.design.norm[self.strong.position[slot]] ** 2
 
     cdef int gradient(self, double* out, List slots) except -1 nogil:
-        return self.design.correlate(out, slots.items, slots.count, self.family.score, self.outputs)
+        cdef Index entries = self.design.size * self.outputs, length = self.outputs * self.n
+        self.design.correlate(out, slots.items, slots.count, self.family.score, self.outputs)
+        if self.rough and slots.count == self.design.size and self.coarse.pays():
+            if self.base_size == 0:
+                self.base_score = self.arena.doubles(length)
+                self.base_gradient = self.arena.doubles((self.p + 1) * self.outputs)
+            self.base_size = slots.count
+            memcpy(self.base_score, self.family.score, length * sizeof(double))
+            memcpy(self.base_gradient, out, entries * sizeof(double))
+        return 0
+
+    cdef int rough_gradient(self, double* out, List slots) except -1 nogil:
+        cdef Index c, k, length = self.outputs * self.n
+        if not self.rough or self.base_size == 0:
+            return self.gradient(out, slots)
+        self.design.correlate(
+            self.base_gradient, self.design.ascending + self.base_size,
+            self.design.size - self.base_size, self.base_score, self.outputs,
+        )
+        self.base_size = self.design.size
+        memcpy(self.shift, self.family.score, length * sizeof(double))
+        kernel.axpy(self.shift, -1, NULL, self.base_score, length)
+        self.coarse.correlate(out, slots, self.shift)
+        for c in range(slots.count):
+            for k in range(slots.items[c] * self.outputs, (slots.items[c] + 1) * self.outputs):
+                out[k] += self.base_gradient[k]
+        return True
 
     cdef bint offers(self, Effort effort, List positions) noexcept nogil:
         if effort == EXACT or self.strong.rest.count < FEW_OUTSIDE:
@@ -270,10 +302,16 @@ cdef class RowLoss(Loss):
         return self.design.covariance(out, first, size)
 
     cdef int hessian_product(self, double* out, List slots, In v) except -1 nogil:
-        if self.quadratic and self.gram.gram.size == self.design.size < 2 * self.design.visit_cost:
-            self.gram.width = self.outputs
+        cdef bint rough = self.rough and self.coarse.pays()
+        self.product_cost = self.outputs * (self.n / 2. + 250 if rough else 2 * self.design.visit_cost)
+        if self.quadratic and self.gram.gram.size == self.design.size < self.product_cost / self.outputs:
+            self.gram.width, self.product_cost = self.outputs, self.outputs * self.design.size + 50
             self.gram.product(out, slots.items, slots.count, v)
             return self.watch.spend(slots.count * self.gram.cost)
+        if rough:
+            self.coarse.multiply(self.shift, slots, v)
+            self.family.hessian_product(self.before, self.shift)
+            return self.coarse.correlate(out, slots, self.before)
         self.multiply(slots, v, self.outputs)
         self.family.hessian_product(self.before, self.shift)
         return self.design.correlate(out, slots.items, slots.count, self.before, self.outputs)

@@ -20,6 +20,7 @@ cdef class Screen:
     cdef double* gradient
     cdef double* gain
     cdef double* blur
+    cdef double most_gain, most_blur, least_weight
     cdef Index state
     cdef bint hold_back  # `admit` adds nothing
     cdef double level  # every block outside `candidates` stays at zero down to this level
@@ -30,6 +31,7 @@ cdef class Screen:
     cdef int admit_nonzero(self, In coef) except -1 nogil
     cdef double largest(self, bint by_level) except -1 nogil
     cdef int join(self, List blocks) except -1 nogil
+    cdef double lowest_bar(self, double level, Doubt* doubt) noexcept nogil
     cdef int survey(self, double level) except -1 nogil
     cdef List positions_of(self, List blocks) noexcept nogil
     cdef int look(self, List blocks, List positions, Effort effort, Doubt* doubt) except -1 nogil

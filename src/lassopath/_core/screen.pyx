@@ -116,12 +116,27 @@ cdef class Screen:
         doubt.gain, doubt.blur = self.gain, self.blur
         return 0
 
+    cdef double lowest_bar(self, double level, Doubt* doubt) noexcept nogil:
+        """A size below which no column's estimated gradient needs a closer look."""
+        cdef Index block
+        if self.most_gain == 0:
+            self.most_gain = kernel.ceiling(doubt.gain, self.penalty.blocks)
+            self.most_blur = kernel.ceiling(doubt.blur, self.penalty.blocks)
+            self.least_weight = INFINITY
+            for block in range(self.penalty.blocks):
+                if self.strong.slot[block] == 0:
+                    self.least_weight = min(self.least_weight, self.penalty.l1[block])
+        return (
+            level * self.least_weight
+            - self.most_gain * doubt.leftover - self.most_blur * doubt.estimated
+        )
+
     cdef int survey(self, double level) except -1 nogil:
         cdef List blocks = self.outside, positions = self.strong.rest
         cdef bint scalar = self.penalty.widest == self.penalty.outputs == 1 and self.penalty.separable
         cdef Index* kept = self.candidates.items
         cdef In gradient = self.gradient, l1 = self.penalty.l1
-        cdef double excess, lowered = level - ROUNDING * fabs(level)
+        cdef double excess, bar, lowered = level - ROUNDING * fabs(level)
         cdef Index c, block, count
         cdef int effort
         cdef Doubt doubt
@@ -129,10 +144,14 @@ cdef class Screen:
             if blocks.count == 0 or not self.loss.offers(<Effort>effort, positions):
                 continue
             self.look(blocks, positions, <Effort>effort, &doubt)
-            count = 0
+            count, bar = 0, -1
+            if scalar and doubt.gain != NULL and lowered > 0:
+                bar = self.lowest_bar(lowered, &doubt)
             for c in range(blocks.count):
                 block = blocks.items[c]
                 if scalar:
+                    if fabs(gradient[block]) < bar:
+                        continue
                     excess = fabs(gradient[block]) - lowered * l1[block]
                 else:
                     excess = self.penalty.excess(

@@ -19,7 +19,7 @@ cdef class Sketch:
     def __init__(self, Matrix x):
         self.arena = Arena()
         self.x = x
-        self.stride = (x.n + 31) & ~31
+        self.stride = (x.n + 15) & ~15
         self.codes = <int8_t*>self.arena.take(self.stride * x.p)
         self.mean = self.arena.doubles(x.p)
         self.step = self.arena.doubles(x.p)

@@ -10,6 +10,16 @@ from lassopath._core.kernels cimport kernel
 from lassopath._core.runtime cimport Watch, address
 from lassopath._core.table cimport In, Index
 
+cdef extern from * nogil:
+    """
+    #if defined(__GNUC__)
+    #define prefetch(place) __builtin_prefetch(place)
+    #else
+    #define prefetch(place)
+    #endif
+    """
+    void prefetch(const void* place)
+
 cdef struct Column:
     const int32_t* rows
     In values
@@ -30,16 +40,17 @@ cdef inline double stored_dot(const Column* z, In v) noexcept nogil:
 
 
 cdef inline double weighted_sums(
-    const Column* z, In q, double total, double* stored
+    const Column* z, In q, double total, double* stored, In v, double* product
 ) noexcept nogil:
-    """Σ q·z², with Σ q·values left in `stored`."""
-    cdef double first = 0, second = 0, term
+    """Σ q·z², with Σ q·values left in `stored` and Σ v·values in `product`."""
+    cdef double first = 0, second = 0, third = 0, term
     cdef Index i
     for i in range(z.length):
         term = q[z.rows[i]] * z.values[i]
         first += term
         second += term * z.values[i]
-    stored[0] = first
+        third += z.values[i] * v[z.rows[i]]
+    stored[0], product[0] = first, third
     return second - z.shift * (2 * first - z.shift * total)
 
 
@@ -205,10 +216,6 @@ cdef class SparseDesign(Design):
     cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
         return self.dots(out, self.by_position, positions, count, v, self.outputs)
 
-    cdef double curvature(self, Index slot, In q, double total) noexcept nogil:
-        cdef double stored
-        return weighted_sums(self.held + slot, q, total, &stored)
-
     cdef int cross(self, Extension target, In q) except -1 nogil:
         return self.cross_columns(self.held, target, q, kernel.dot(self.ones, q, self.n))
 
@@ -245,11 +252,7 @@ cdef class SparseDesign(Design):
 
     cdef Slack slack(self, In leftover, In estimated) noexcept nogil:
         """Hölder's inequality, as few entries are stored: gain = ‖values‖₁, and blur = |shift|."""
-        cdef double largest = 0
-        cdef Index i
-        for i in range(self.n):
-            largest = max(largest, fabs(leftover[i]))
-        return Slack(largest, fabs(kernel.dot(self.ones, leftover, self.n)))
+        return Slack(kernel.ceiling(leftover, self.n), fabs(kernel.dot(self.ones, leftover, self.n)))
 
 
 @cython.final
@@ -284,22 +287,32 @@ cdef class SparseModel(RowModel):
             kernel.axpy(self.residual + k * self.n, self.offset[k], NULL, self.q, self.n)
             self.offset[k] = 0
 
-    cdef inline double curvature(self, Index slot) noexcept nogil:
+    cdef double curvature(self, Index slot) noexcept nogil:
+        cdef double unused
         if self.known[slot] == 0:
             self.known[slot] = weighted_sums(
-                self.held + slot, self.q, self.total, self.stored + slot
+                self.held + slot, self.q, self.total, self.stored + slot, self.q, &unused
             )
         return self.known[slot]
 
     cdef void gradient(self, Index slot, double* out) noexcept nogil:
         cdef const Column* z = self.held + slot
         cdef Index k
-        self.curvature(slot)
         for k in range(self.width):
-            out[k] = (
-                stored_dot(z, self.residual + k * self.n)
-                + self.offset[k] * self.stored[slot] - z.shift * self.sums[k]
-            )
+            if self.known[slot] == 0:
+                self.known[slot] = weighted_sums(
+                    z, self.q, self.total, self.stored + slot, self.residual + k * self.n, out + k
+                )
+            else:
+                out[k] = stored_dot(z, self.residual + k * self.n)
+            out[k] += self.offset[k] * self.stored[slot] - z.shift * self.sums[k]
+
+    cdef void prepare(self, const Index* slots, Index count) noexcept nogil:
+        cdef Index c
+        for c in range(count):
+            prefetch(self.held[slots[c]].rows)
+            prefetch(self.held[slots[c]].values)
+            prefetch(<const char*>self.held[slots[c]].values + 64)
 
     cdef void move(self, Index slot, In change) noexcept nogil:
         cdef const Column* z = self.held + slot

@@ -22,7 +22,7 @@ cdef class Sweep:
         """Step on each block in turn, and give the largest size."""
         cdef double largest = 0
         cdef Index c, count, start = 0
-        cdef Index batch = 1 + <Index>(1e7 / (self.loss.model.cost * self.penalty.widest + 1))
+        cdef Index batch = 4 + 4 * <Index>(2e6 / (self.loss.model.cost * self.penalty.widest + 1))
         cdef bint scalar = self.loss.model.width == self.penalty.widest == 1 and self.penalty.separable
         while start < blocks.count:
             count = min(batch, blocks.count - start)
@@ -37,14 +37,19 @@ cdef class Sweep:
         return largest
 
     cdef double scalar_steps(self, Model model, List blocks) noexcept nogil:
-        cdef Index c, block, slot, outputs = self.penalty.outputs
+        cdef Index c, i, block, slot, outputs = self.penalty.outputs
         cdef double level = self.lam * self.penalty.alpha, ridge = self.lam * self.penalty.ridge_share
         cdef double u, old, new, change, h, inverse, threshold, largest = 0
         cdef double* coef = self.strong.coef + self.first
         cdef In weight = self.penalty.weight
+        cdef Index[4] slots
         for c in range(blocks.count):
+            if c % 4 == 0:
+                for i in range(min(4, blocks.count - c)):
+                    slots[i] = self.strong.slot[blocks.items[c + i]]
+                model.prepare(slots, min(4, blocks.count - c))
             block = blocks.items[c]
-            slot, threshold = self.strong.slot[block], level * weight[block]
+            slot, threshold = slots[c % 4], level * weight[block]
             old = coef[slot * outputs]
             model.gradient(slot, &u)
             if old == 0 and fabs(u) <= threshold:

@@ -4,6 +4,7 @@ from libc.stdint cimport int8_t, int16_t
 cdef extern from *:
     # Arrays that a loop writes through these types overlap no other argument.
     ctypedef double* Out "double* __restrict"
+    ctypedef float* OutFloats "float* __restrict"
     ctypedef int8_t* OutBytes "int8_t* __restrict"
 
 ctypedef const double* In
@@ -29,10 +30,15 @@ cdef struct Kernels:
     void (*dot4)(Out, In*, In, Index) noexcept nogil
     void (*dot16)(Out, In*, In*, Index) noexcept nogil
     void (*axpy4)(Out, In, In*, Index) noexcept nogil
-    void (*accumulate)(Out, Out, double, In, Index) noexcept nogil
+    void (*axpy16)(Out, Index, In, In*, Index) noexcept nogil
+    void (*axpy4_dot4)(Out, Out, In, In, In*, In*, Index) noexcept nogil
+    void (*accumulate)(Out, Out, double, In, In, Index) noexcept nogil
     void (*exp)(double*, Index) noexcept nogil
     void (*log)(double*, Index) noexcept nogil
     void (*logistic)(Out, Out, In, In, In, In, double, Index) noexcept nogil
     void (*read)(Out, const char*, const Line*, double, double) noexcept nogil
     void (*quantise)(OutBytes, In, Index, double*, double*) noexcept nogil
     double (*byte_dot)(const int8_t*, const int16_t*, Index) noexcept nogil
+    void (*byte_axpy4)(OutFloats, const float*, const int8_t**, Index) noexcept nogil
+    double (*ceiling)(In, Index) noexcept nogil
+    double (*to_shorts)(int16_t*, In, Index) noexcept nogil

@@ -1,0 +1,78 @@
+"""An 8-bit copy of the dense strong set, for products that need only two digits.
+
+Such products are bound by memory, so this makes them several times faster.
+"""
+cimport cython
+from libc.string cimport memcpy, memset
+
+from lassopath._core.design cimport next_nonzero
+from lassopath._core.kernels cimport kernel
+
+
+@cython.final
+cdef class Coarse:
+    def __init__(self, Design design):
+        self.arena, self.design, self.stride = Arena(), design, (design.n + 63) & ~63
+
+    cdef bint pays(self) noexcept nogil:
+        return self.design.column(0) != NULL and self.design.size * self.design.n > 30000
+
+    cdef int extend(self) except -1 nogil:
+        cdef Index slot, n = self.design.n
+        cdef int8_t* block
+        cdef double error
+        if self.size == 0:
+            self.codes = <const int8_t**>self.arena.take((self.design.p + 1) * sizeof(int8_t*))
+            self.step, self.work = self.arena.doubles(self.design.p + 1), self.arena.doubles(n)
+            self.sums = <float*>self.arena.take(self.stride * sizeof(float))
+            self.rounded = <int16_t*>self.arena.take(self.stride * sizeof(int16_t))
+        if self.size < self.design.size:
+            block = <int8_t*>self.arena.take((self.design.size - self.size) * self.stride)
+            for slot in range(self.size, self.design.size):
+                memcpy(self.work, self.design.column(slot), n * sizeof(double))
+                kernel.quantise(block, self.work, n, self.step + slot, &error)
+                self.codes[slot] = block
+                block += self.stride
+                self.design.watch.spend(8 * n)
+            self.size = self.design.size
+        return 0
+
+    cdef int multiply(self, double* out, List slots, In coef) except -1 nogil:
+        """As the design's, but for all outputs, and overwriting `out`."""
+        cdef Index c, i, k, first, found, n = self.design.n, outputs = self.design.outputs
+        cdef Index[4] chosen
+        cdef const int8_t* four[4]
+        cdef float[4] factors
+        cdef float* sums
+        cdef double unit = 1e-300  # keeps the sums within the range of a float
+        self.extend()
+        sums = self.sums
+        for c in range(slots.count):
+            for k in range(outputs):
+                unit = max(unit, abs(coef[slots.items[c] * outputs + k]) * self.step[slots.items[c]])
+        for k in range(outputs):
+            memset(sums, 0, self.stride * sizeof(float))
+            first = 0
+            while (found := next_nonzero(chosen, slots.items, slots.count, &first, coef + k, outputs, 1)) > 0:
+                for c in range(4):
+                    four[c] = self.codes[chosen[c]]
+                    factors[c] = <float>(coef[chosen[c] * outputs + k] * self.step[chosen[c]] / unit) if c < found else 0
+                kernel.byte_axpy4(sums, factors, four, self.stride)
+                self.design.watch.spend(n + 100)
+            for i in range(n):
+                out[k * n + i] = unit * sums[i]
+        return 0
+
+    cdef int correlate(self, double* out, List slots, In v) except -1 nogil:
+        cdef Index c, k, slot, n = self.design.n, outputs = self.design.outputs
+        cdef double unit
+        self.extend()
+        for k in range(outputs):
+            unit = kernel.to_shorts(self.rounded, v + k * n, n)
+            for c in range(slots.count):
+                slot = slots.items[c]
+                out[slot * outputs + k] = unit * self.step[slot] * kernel.byte_dot(
+                    self.codes[slot], self.rounded, self.stride
+                )
+                self.design.watch.spend(n / 4. + 100)
+        return 0

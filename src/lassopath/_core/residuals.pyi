@@ -1,0 +1,6 @@
+from lassopath._core.design import Design
+
+class DenseModel:
+    def __init__(self, design: Design) -> None: ...
+
+class BatchedModel(DenseModel): ...

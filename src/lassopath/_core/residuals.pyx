@@ -1,0 +1,139 @@
+"""Models that keep the residuals of dense columns, reading each column as seldom as they can."""
+cimport cython
+
+from lassopath._core.design cimport Design, RowModel
+from lassopath._core.kernels cimport kernel
+from lassopath._core.table cimport In, Index
+
+
+cdef class DenseModel(RowModel):
+    """Puts off each move, to make it in the same pass as the next inner product."""
+
+    cdef Index n
+    cdef In pending
+    cdef double* change
+    cdef In varying  # q, or NULL if all its entries equal `level`
+    cdef double level
+
+    def __init__(self, Design design):
+        RowModel.__init__(self, design)
+        self.n = design.n
+        self.change = self.arena.doubles(design.outputs)
+
+    cdef void open(
+        self, double* residual, Index width, In q, double total, bint same_weights
+    ) noexcept nogil:
+        cdef Index i = 1
+        RowModel.open(self, residual, width, q, total, same_weights)
+        if not same_weights:
+            while i < self.n and q[i] == q[0]:
+                i += 1
+            self.varying = <In>NULL if i == self.n else q
+            self.level = q[0] if i == self.n else 1
+
+    cdef void close(self) noexcept nogil:
+        cdef Index k
+        if self.pending != NULL:
+            for k in range(self.width):
+                kernel.axpy(
+                    self.residual + k * self.n, self.change[k], self.varying, self.pending, self.n
+                )
+            self.pending = NULL
+
+    cdef void gradient(self, Index slot, double* out) noexcept nogil:
+        cdef Index k
+        cdef double* residual
+        for k in range(self.width):
+            residual = self.residual + k * self.n
+            if self.pending == NULL:
+                out[k] = kernel.dot(self.design.column(slot), residual, self.n)
+            else:
+                out[k] = kernel.axpy_dot(
+                    residual, self.change[k], self.varying, self.pending, self.design.column(slot), self.n
+                )
+        self.pending = NULL
+
+    cdef void move(self, Index slot, In change) noexcept nogil:
+        cdef Index k
+        self.close()
+        for k in range(self.width):
+            self.change[k] = -change[k] * self.level
+        self.pending = self.design.column(slot)
+
+    cdef int block_gradient(self, Index first, Index size, double* out) except -1 nogil:
+        self.close()
+        return self.design.correlate(
+            out - first * self.width, self.design.ascending + first, size, self.residual, self.width
+        )
+
+    cdef double curvature(self, Index slot) noexcept nogil:
+        if slot == 0:
+            return self.total
+        if self.known[slot] == 0:
+            self.known[slot] = kernel.weighted_square(self.q, self.design.column(slot), self.n)
+        return self.known[slot]
+
+
+@cython.final
+cdef class BatchedModel(DenseModel):
+    """Takes four columns in one pass, for rows too many for the first-level cache.
+
+    The pass also finds their cross products, by which each move corrects the others' gradients.
+    """
+
+    cdef Index count  # of the batch, or 0
+    cdef Index[4] slots
+    cdef In columns[4]
+    cdef double[4] moves
+    cdef double[20] sums  # as `axpy4_dot4` leaves them
+
+    cdef void prepare(self, const Index* slots, Index count) noexcept nogil:
+        cdef In[4] moved
+        cdef Index c
+        DenseModel.close(self)
+        for c in range(4):
+            moved[c], self.slots[c] = self.columns[c], slots[min(c, count - 1)]
+            self.columns[c] = self.design.column(self.slots[c])
+            if self.moves[c] == 0:  # a column that is read anyway costs nothing
+                moved[c] = self.columns[c]
+        kernel.axpy4_dot4(self.sums, self.residual, self.q, self.moves, moved, self.columns, self.n)
+        self.count = count
+        for c in range(4):
+            self.moves[c], self.known[self.slots[c]] = 0, self.sums[4 + 5 * c]
+
+    cdef inline Index place(self, Index slot) noexcept nogil:
+        """Where a slot is in the batch. If it is not, the batch ends."""
+        cdef Index c
+        for c in range(self.count):
+            if self.slots[c] == slot:
+                return c
+        self.end_batch()
+        return -1
+
+    cdef void end_batch(self) noexcept nogil:
+        cdef Index c
+        for c in range(self.count):
+            if self.moves[c] != 0:
+                kernel.axpy(self.residual, self.moves[c], self.q, self.columns[c], self.n)
+            self.moves[c] = 0
+        self.count = 0
+
+    cdef void close(self) noexcept nogil:
+        self.end_batch()
+        DenseModel.close(self)
+
+    cdef void gradient(self, Index slot, double* out) noexcept nogil:
+        cdef Index c = self.place(slot)
+        if c < 0:
+            DenseModel.gradient(self, slot, out)
+        else:
+            out[0] = self.sums[c]
+
+    cdef void move(self, Index slot, In change) noexcept nogil:
+        cdef Index d, c = self.place(slot)
+        if c < 0:
+            DenseModel.move(self, slot, change)
+            return
+        self.moves[c] -= change[0]
+        for d in range(4):
+            self.sums[d] -= change[0] * self.sums[4 + 4 * max(c, d) + min(c, d)]
