@@ -116,7 +116,7 @@ DEPARTURES = {
     "C-index": ((COX_X, TIED, "cox"), QUICK | {"type_measure": "C", "offset": Y / Y.std()}),
     "lambda = 0": ((X, Y), QUICK | {"lambda_": [0.1, 0.0]}),
     "for constant": ((moved(X, 2, 1.0), Y), {"intercept": False}),
-    "null deviance": (data("mgaussian"), {"standardize_response": True}),
+    "null deviance": (data("mgaussian"), {"intercept": False}),
     "misses the optimum": (data("mgaussian"), {"upper_limits": 0.1, "lower_limits": -0.1}),
     "ignores dfmax": (data("gamma-log"), {"dfmax": 2}),
 }

@@ -213,6 +213,13 @@ cdef class Multinomial(Family):
             kernel.exp(odds, n)
             kernel.axpy(total, 1, NULL, odds, n)
             odds += n
+        if self.fixed_weights:  # R's grouped steps have the same floor
+            for k in range(self.outputs):
+                odds = self.odds + k * n
+                for i in range(n):
+                    others = max(total[i] - odds[i], 1e-17 * total[i])
+                    odds[i] = max(odds[i], ratio * others)
+                    total[i] = others + odds[i]
         return 0
 
     cdef void linearise(self, Index output) noexcept nogil:

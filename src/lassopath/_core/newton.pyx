@@ -196,7 +196,7 @@ cdef class Newton:
     cdef Status solve(self, double lam, double goal) except RAISED nogil:
         cdef Index known = 0, idle = 0, steps = 0, setbacks = 0
         cdef double worst, best = INFINITY, last = INFINITY, lowest = INFINITY
-        cdef bint rough, is_near = False
+        cdef bint rough, needs_exact = True
         self.lam, self.goal, self.loss.rough = lam, goal, lam > 0
         self.objective = self.loss.deviance() / 2 + lam * self.strong.penalty_value()
         self.extrapolate()
@@ -204,14 +204,14 @@ cdef class Newton:
         while True:
             rough = self.find_gradients(
                 List(self.strong.ascending + known, self.strong.size - known), self.strong.members, known,
-                not is_near and known == 0,
+                not needs_exact and known == 0,
             )
             worst, known = self.measure(self.strong.members), 0
             if rough and worst <= goal:
-                is_near = True
+                needs_exact = True
                 continue
             idle = 0 if worst < 0.9 * best or self.objective < lowest - self.noise else idle + 1
-            best, lowest, is_near = min(best, worst), min(lowest, self.objective), False
+            best, lowest, needs_exact = min(best, worst), min(lowest, self.objective), False
             if worst <= goal or idle > (2 if lam == 0 and worst < 1e3 * goal else PATIENCE):
                 known = self.strong.size
                 if self.screen.admit(lam * self.penalty.alpha) == 0:
@@ -238,7 +238,7 @@ cdef class Newton:
                 self.face.find(lam)
             if worst > goal:
                 last, steps = worst, steps + 1
-                is_near = self.take_step(worst, steps)
+                needs_exact = self.take_step(worst, steps)
 
     cdef double violation(self, double lam) except -1 nogil:
         """The largest in the strong set, with nothing moved."""

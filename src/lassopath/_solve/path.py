@@ -20,3 +20,4 @@ class Path:
     starts_null: bool  # the first model has no penalised coefficient, so holds above its lambda
     excluded: Indices
     refit: "Path | None" = None  # unpenalised refits of the first models, those within `maxp`
+    deviance: Floats | None = None  # m, only where it is not (1 − dev_ratio)·nulldev

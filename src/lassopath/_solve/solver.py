@@ -115,6 +115,8 @@ class Solver:
         arrays = driver.record.unscale(scaling, self.sample.y_center, self.sample.y_scale)
         if self.sample.family == "multinomial":
             arrays[3][:] -= arrays[3].mean(axis=1, keepdims=True)
+        elif self.sample.family == "cox":  # predictions use x as given, not as centred
+            arrays[3][:] = 0
         return arrays
 
     def _empty(self, path: Path) -> Path:

@@ -15,6 +15,7 @@ from .._input.settings import Settings
 from .._types import Floats, Indices
 from .moments import Moments, MomentStack, measure
 from .path import Path
+from .predictors import linear_predictors
 from .rows import RowSample
 from .samples import MomentSample, Sample
 from .solver import Outcome, Solver
@@ -136,7 +137,28 @@ class Source:
             solver = self._solver(settings, fold, watch)
             if fold is None:
                 solver.require_signal()
-            return solver.path()
+            path, notes = solver.path()
+            if fold is None and settings.standardize_response:
+                path = self._on_scale_of_y(path, solver.sample.y_center)
+            return Outcome(path, notes)
+
+    def _on_scale_of_y(self, path: Path, y_center: Floats) -> Path:
+        """Add residual sums of squares, since `dev_ratio` is that of the scaled responses."""
+        values = np.concatenate([np.zeros_like(path.values[:1]), path.values])
+        intercepts = np.vstack([y_center, path.intercepts])
+        whole = self._whole if self._by_fold is None else self._by_fold.merge()
+        if whole is not None:
+            squares = whole.squared_errors(path.support, values, intercepts)
+        else:
+            x, response = self.problem.x, self.problem.response
+            y = response.y if response.offset is None else response.y - response.offset
+            squares, step = np.empty(len(values)), max(1, 2**20 // y.size)
+            for first in range(0, len(values), step):
+                part = slice(first, first + step)
+                eta = linear_predictors(x, None, path.support, values[part], intercepts[part])
+                squares[part] = np.square(eta - y).sum(axis=1) @ response.weights
+        refit = path.refit and self._on_scale_of_y(path.refit, y_center)
+        return replace(path, nulldev=float(squares[0]), deviance=squares[1:], refit=refit)
 
     def squared_errors(
         self, fold: int, support: Indices, values: Floats, intercepts: Floats

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._additive.fit import AdditiveFit
+from .._additive.result import AdditiveCVFit
 from .._fit.fit import Fit
 from .._fit.wording import STOP_REASONS
 from .._input.encoding import Encoding
@@ -39,7 +41,7 @@ def _path_is_sound(path: Path) -> bool:
     m, outputs, used = path.values.shape
     refit = path.refit
     return (
-        _have_length(m, path.lambda_, path.dev_ratio)
+        _have_length(m, path.lambda_, path.dev_ratio, path.deviance)
         and _have_length(used, path.support)
         and path.intercepts.shape == (m, outputs)
         and path.stop in STOP_REASONS
@@ -86,12 +88,26 @@ def _settings_suit(settings: Settings, p: int) -> bool:
         n_blocks = len(np.unique(groups.codes))
         if not (_have_length(p, groups.codes, groups.unscaled) and _within(groups.codes, n_blocks)):
             return False
+        if not _have_length(n_blocks, groups.terms):
+            return False
     return (
         settings.nlambda > 0
         and (settings.lambda_ is None or settings.lambda_.ndim == 1)
         and _have_length(p, settings.lower_limits, settings.upper_limits)
         and _have_length(n_blocks, settings.penalty_factor, settings.penalty_weights)
         and (settings.exclude is None or _is_subset(np.asarray(settings.exclude), p))
+    )
+
+
+def _additive_is_sound(fit: AdditiveFit) -> bool:
+    basis, terms = fit.basis, fit.encoding.term_of_column
+    return (
+        np.array_equal(basis.edges, terms.searchsorted(np.arange(fit.encoding.n_inputs + 1)))
+        and basis.sizes.shape == basis.weights.shape == (fit.encoding.n_inputs, 2)
+        and _have_length(len(terms), basis.center)
+        and _have_length(np.diff(basis.edges) @ basis.sizes[:, 0], basis.line_maps)
+        and fit.rugs.ndim == 2
+        and len(fit.rugs) == len(fit._used_terms)
     )
 
 
@@ -108,5 +124,7 @@ _RULES: dict[type, Any] = {
     Fit: _fit_is_sound,
     Curve: lambda curve: _have_length(len(curve.lambda_), curve.cvm, curve.cvsd, curve.nzero),
     CVFit: lambda cv: _within([cv.index_min, cv.index_1se], len(cv.lambda_)),
+    AdditiveFit: _additive_is_sound,
+    AdditiveCVFit: lambda cv: _have_length(cv.glmnet_fit.basis.n_terms, cv.importance),
     Relaxed: _relaxed_is_sound,
 }

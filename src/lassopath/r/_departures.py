@@ -29,8 +29,8 @@ ZERO_LIMIT = Departure(
 )
 NULL_DEVIANCE = Departure(
     frozenset({"nulldev"}),
-    "R's null deviance for these mgaussian options has another baseline than its dev.ratio. "
-    "Ours has the same one.",
+    "Without an intercept, R's mgaussian null deviance is still that about the means. Ours is "
+    "about 0, as dev.ratio is in both.",
 )
 ZERO_LAMBDA = Departure(
     CHOICE_GAPS | {"npasses"},
@@ -54,10 +54,10 @@ CONCORDANCE = Departure(
 INFINITE_LOSS = Departure(
     CV_GAPS, "R leaves infinite held-out losses out of its means. We count them."
 )
-GROUP_LIMITS = Departure(
+LIMITS = Departure(
     _OF_LENGTH | CV_GAPS | {"coefficients", "refits", "dev_ratio"},
-    "When a limit binds on one output of a group, R's step misses the optimum for the others, at "
-    "any threshold. Ours is exact, so the coefficients and curves are not compared.",
+    "With limits on a group of outputs, or on an unpenalised multinomial column, R misses the "
+    "optimum at any threshold. We do not, so the coefficients and curves are not compared.",
 )
 FINISHED_REFITS = Departure(
     frozenset({"relaxed_choice"}),
@@ -71,8 +71,10 @@ def departures(call: Call, ours: Any, theirs: Any) -> Iterator[Departure]:
     fit, reference = path_of(ours), path_of(theirs)
     surplus = len(fit.lambda_) - len(reference.lambda_)
     limits = [options[name] for name in ("lower_limits", "upper_limits") if name in options]
-    if limits and (family == "mgaussian" or options.get("type_multinomial") == "grouped"):
-        yield GROUP_LIMITS
+    is_grouped = family == "mgaussian" or options.get("type_multinomial") == "grouped"
+    has_free_column = np.min(options.get("penalty_factor", 1.0)) <= 0
+    if limits and (is_grouped or (family == "multinomial" and has_free_column)):
+        yield LIMITS
     is_object = not isinstance(family, str)
     if is_object and surplus < 0 and fit.path.stop in ("dfmax", "pmax"):
         yield CAPS
@@ -80,8 +82,7 @@ def departures(call: Call, ours: Any, theirs: Any) -> Iterator[Departure]:
     ends_by_chance = not is_object or not reference.df.any()
     if surplus > 0 and ends_by_chance and any(np.any(limit == 0) for limit in limits):
         yield ZERO_LIMIT
-    is_rescaled = options.get("standardize_response") or not options.get("intercept", True)
-    if family == "mgaussian" and is_rescaled:
+    if family == "mgaussian" and not options.get("intercept", True):
         yield NULL_DEVIANCE
     if reference.lambda_[-1] == 0:
         yield ZERO_LAMBDA
