@@ -170,7 +170,9 @@ class Fit:
     def deviance(self) -> Floats:
         """Return the deviance of each model on the training data."""
         path = self.path
-        return (1 - path.dev_ratio) * path.nulldev if path.deviance is None else path.deviance.copy()
+        return (
+            (1 - path.dev_ratio) * path.nulldev if path.deviance is None else path.deviance.copy()
+        )
 
     def coef(self, s: ArrayLike | None = None, **options: Any) -> Floats:
         """Return the coefficients, intercept first (Cox models have none).
