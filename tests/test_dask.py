@@ -16,6 +16,7 @@ from scipy import sparse
 
 import lassopath as lp
 from lassopath.exceptions import SeparationWarning
+from lassopath.sklearn import GlmnetRegressor
 
 LENGTHS = (41, 0, 1, 48)
 GAMMA = lp.families.Gamma("log")
@@ -220,6 +221,13 @@ def test_the_data_can_be_given_again(family):
     assert_allclose(fit.coef(0.01, exact=True, **data), fit.coef(0.01, exact=True, x=x, y=y))
 
 
+def test_assessment_brings_back_predictions_only():
+    x, y = simulate("binomial")
+    fit = lp.glmnet(x, y, "binomial")
+    found, expected = (lp.assess_glmnet(fit, newx, y, s=0.05) for newx in (lazy(x), x))
+    assert found == pytest.approx(expected)
+
+
 def test_separation_is_noticed():
     x = simulate()[0]
     with pytest.warns(SeparationWarning):
@@ -243,13 +251,13 @@ def test_what_cannot_run_on_dask_is_refused_before_x_is_read():
         "sparse chunks": lambda: lp.glmnet(lazy(values).map_blocks(sparse.csr_array), y),
         "two dimensions": lambda: lp.glmnet(x[:, 0], y),
         "has no rows": lambda: lp.glmnet(x[:0], y[:0]),
+        "not a Delayed": lambda: lp.glmnet(dask.delayed(values), y),
         "to_frame": lambda: lp.glmnet(dd.from_pandas(pd.Series(y), 2), y),
     }
     for message, call in cases.items():
         with pytest.raises((TypeError, ValueError), match=message):
             call()
-    fit = lp.glmnet(values, y)
-    for function in (lp.additive, lp.scaled_lasso, lambda *data: lp.assess_glmnet(fit, *data)):
+    for function in (lp.additive, lp.scaled_lasso, GlmnetRegressor().fit):
         with pytest.raises(TypeError, match="Dask collection"):
             function(x, y)
     assert not reads
@@ -264,6 +272,8 @@ def test_bad_values_are_located(weights):
         bad = {"y": y, name: np.where(np.arange(90) == 50, value, 1.0)}
         with pytest.raises(ValueError, match=f"{name} .*{message}.* row 50"):
             lp.cv_glmnet(lazy(x), **{key: lazy(vector) for key, vector in bad.items()})
+    with pytest.raises(ValueError, match=r"y has a missing value .* row 50"):
+        lp.glmnet(lazy(x), da.ma.masked_equal(lazy(y), y[50]))
     x[45, 2] = np.nan
     with pytest.raises(ValueError, match=r"partition 3 of x.*NaN.*row 3, column 2"):
         lp.glmnet(lazy(x), y, weights=weights)
@@ -277,6 +287,20 @@ def test_rows_that_change_their_order_are_refused():
         lp.glmnet(frame.drop(columns="y"), frame["y"])
     with pytest.raises(ValueError, match="indexes of y and x differ"):
         lp.glmnet(dd.from_pandas(table, 2), pd.Series(y)[::-1])
+
+
+def test_x_and_y_stay_aligned_after_a_merge(tmp_path):
+    table, y = simulate_table()
+    dd.from_pandas(table.assign(y=y, **{f"unused{k}": 0.0 for k in range(9)}), 6).to_parquet(
+        tmp_path
+    )
+    sizes = dd.from_pandas(pd.DataFrame({"base": list("ACGT"), "size": [4.0, 1, 2, 0]}), 2)
+    with dask.config.set({"dataframe.shuffle.method": "tasks"}):  # whose order is repeatable
+        frame = dd.read_parquet(tmp_path).merge(sizes, on="base", broadcast=False)
+        found, expected = (
+            lp.glmnet(data[["dose", "size"]], data["y"]) for data in (frame, frame.compute())
+        )
+    assert_same_path(found, expected)
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, OSError])

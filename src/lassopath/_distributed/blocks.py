@@ -20,7 +20,7 @@ _SIGNATURE_ROWS = 16
 
 def is_frame(x: Any) -> bool:
     """Tell a table from an array, lazy or not."""
-    return hasattr(x, "columns")
+    return hasattr(type(x), "iterrows")
 
 
 def whole_rows(x: Any, argument: str) -> Any:
@@ -31,7 +31,7 @@ def whole_rows(x: Any, argument: str) -> Any:
     if not isinstance(x, dask.array.Array):
         raise TypeError(
             f"{argument} must be a Dask array or data frame, not a {type(x).__name__}."
-            + f" For one column, pass {argument}.to_frame()." * hasattr(x, "to_frame")
+            + f" For one column, pass {argument}.to_frame()." * hasattr(type(x), "to_frame")
         )
     require_matrix_shape(x.shape, argument)
     if is_sparse(x._meta):
@@ -62,10 +62,15 @@ def known_lengths(x: Any) -> tuple[int, ...] | None:
     return None if is_frame(x) or isnan(x.shape[0]) else tuple(x.chunks[0])
 
 
+def same_partitions() -> Any:
+    """Keep Dask from joining more or fewer files into a partition as it reads fewer columns."""
+    return dask.config.set({"optimization.tune.active": False})
+
+
 def to_blocks(x: Any) -> list[Any]:
     if not is_frame(x):  # unfused, so that a y made from x shares its tasks
         return list(x.to_delayed(optimize_graph=False).ravel())
-    with dask.config.set({"optimization.tune.active": False}):  # it would join small files
+    with same_partitions():
         return list(x.to_delayed())
 
 

@@ -1,6 +1,6 @@
 """Passes over partitioned data: one Dask task for each block of rows, then a tree of merges."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,7 +54,8 @@ class _Pass:
 
 
 def _by_output(values: Any) -> Floats:
-    return contiguous(np.asarray(values, np.float64).reshape(len(values), -1).T)
+    floats = np.ma.filled(values.astype(np.float64, copy=False), np.nan)
+    return contiguous(floats.reshape(len(values), -1).T)
 
 
 @dataclass(eq=False)
@@ -66,6 +67,11 @@ class Partitions:
     signed: Sequence[Any]  # the columns of a signature
     signatures: dict[int, Floats]  # by partition, once it has been seen
     passes: int = 0
+
+    def record(self, described: Iterable[tuple[int, Floats]]) -> None:
+        """Take the length and the signature of each block."""
+        self.lengths, signatures = zip(*described, strict=True)
+        self.signatures = dict(zip(range(len(self.blocks)), signatures, strict=True))
 
     def attach(
         self,
@@ -84,7 +90,7 @@ class Partitions:
         parts = split(values, self.lengths)
         if values is None or is_dask(values):
             return parts
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 EB"}):
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
             placed: Sequence[Any] = dask.persist(*map(opaque, parts))
         return placed
 

@@ -21,7 +21,7 @@ from .._types import Indices
 from ..families import Family
 from .blocks import known_lengths, used_columns, whole_rows
 from .partitions import Partitions
-from .questions import FoldMoments, Responses
+from .questions import FoldMoments, Vector
 from .survey import MAX_COLUMNS, Survey, survey
 
 LEAST_SQUARES = ("gaussian", "mgaussian")
@@ -55,27 +55,19 @@ class PartitionedProblem(Problem):
         partitions.attach(
             response.family, self.encoding, list((vectors | self.deferred).values()), folds
         )
-        if self.deferred:
-            by_fold, parts = partitions.ask([FoldMoments(), Responses()])
-            response = _joined(parts, response)
-        else:
-            (by_fold,) = partitions.ask([FoldMoments()])
+        by_fold, *parts = partitions.ask([FoldMoments(), *map(Vector, self.deferred)])
+        if parts:
+            for name, blocks in zip(self.deferred, parts, strict=True):
+                vectors[name] = np.concatenate(blocks, axis=-1).T
+            response = _checked(response, **vectors)
         moments: list[Moments] = [by_fold.get(k) or no_moments(size) for k in range(n_folds)]
         return replace(self, response=response, deferred={}, moments=MomentStack(moments))
 
 
-def _joined(parts: list[Response], stand_in: Response) -> Response:
-    """Check the vectors that a pass has brought back."""
-    y, weights, offset = (
-        np.concatenate([getattr(part, name) for part in parts], axis=-1).T if is_given else None
-        for name, is_given in zip(
-            _VECTORS, (True, stand_in.has_weights, stand_in.offset is not None), strict=True
-        )
-    )
-    checked = read_response(
-        y, stand_in.family, len(stand_in.weights), weights=weights, offset=offset
-    )
-    return replace(checked, classes=stand_in.classes)
+def _checked(stand_in: Response, y: Any, weights: Any, offset: Any) -> Response:
+    weights = stand_in.weights if weights is None else weights
+    response = read_response(y, stand_in.family, len(y), weights=weights, offset=offset)
+    return replace(response, classes=stand_in.classes, has_weights=stand_in.has_weights)
 
 
 def read_partitioned(
@@ -148,7 +140,10 @@ def _pose(
 ) -> PartitionedProblem:
     _require_few_columns(encoding.n_columns)
     n = sum(found.partitions.lengths)
-    vectors = found.vectors | {name: np.ones(values.shape) for name, values in deferred.items()}
+    vectors = found.vectors | {
+        name: (np.ones if name == "weights" else np.zeros)(values.shape)
+        for name, values in deferred.items()
+    }
     y, weights, offset = map(vectors.get, _VECTORS)
     response = read_response(
         y, family, n, weights=weights, offset=offset, index=found.index, classes=classes

@@ -25,6 +25,7 @@ from .._solve.moments import Moments, MomentStack, measure
 from .._types import Floats, Indices
 
 Answer = TypeVar("Answer")
+Item = TypeVar("Item")
 
 _TILE = 2**17  # entries of x that are centred at a time, so that they stay in cache
 
@@ -59,7 +60,11 @@ class Question(ABC, Generic[Answer]):
         """Combine the answers of consecutive blocks."""
 
 
-@dataclass(frozen=True)
+class _Collection(Question[list[Item]]):
+    def merge(self, answers: Sequence[list[Item]]) -> list[Item]:
+        return [item for answer in answers for item in answer]
+
+
 class FoldMoments(Question[dict[int, Moments]]):
     """The moments of [x, y − offset] in each fold that has rows of positive weight."""
 
@@ -83,14 +88,13 @@ class FoldMoments(Question[dict[int, Moments]]):
 
 
 @dataclass(frozen=True)
-class Responses(Question[list[Response]]):
-    """y, the weights and the offset, unchecked."""
+class Vector(_Collection[Floats]):
+    """The "y", "weights" or "offset" of the response, unchecked."""
 
-    def answer(self, block: Block) -> list[Response]:
-        return [block.response]
+    name: str
 
-    def merge(self, answers: Sequence[list[Response]]) -> list[Response]:
-        return [response for answer in answers for response in answer]
+    def answer(self, block: Block) -> list[Floats]:
+        return [getattr(block.response, self.name)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,24 +179,21 @@ class Reach(_OnCentredColumns[float]):
 
 
 @dataclass(frozen=True, eq=False)
-class _OnHeldOutRows(Question[Answer]):
+class _OnHeldOutRows(_Collection[Item]):
     fold: int
     models: Models
     can_wait = True
 
 
-class Predictors(_OnHeldOutRows[list[Floats]]):
+class Predictors(_OnHeldOutRows[Floats]):
     """The linear predictors, without the offset."""
 
     def answer(self, block: Block) -> list[Floats]:
         return [block.predictors(block.held_out_rows(self.fold), self.models)]
 
-    def merge(self, answers: Sequence[list[Floats]]) -> list[Floats]:
-        return [eta for answer in answers for eta in answer]
-
 
 @dataclass(frozen=True, eq=False)
-class Scores(_OnHeldOutRows[list[Tally]]):
+class Scores(_OnHeldOutRows[Tally]):
     """The tally of a measure that is a mean over rows: one, or none if there are no rows."""
 
     measure: str
@@ -210,5 +211,5 @@ class Scores(_OnHeldOutRows[list[Tally]]):
         return self.merge([list(tallies)])
 
     def merge(self, answers: Sequence[list[Tally]]) -> list[Tally]:
-        tallies = [tally for answer in answers for tally in answer]
+        tallies = super().merge(answers)
         return [merge(tallies)] if tallies else []

@@ -33,7 +33,7 @@ class PassSource(Source):
         response, (n, p) = self.problem.response, self.problem.x.shape
         excluded = self.problem.exclusions(settings, None)
         outside = np.True_ if fold is None else self.folds != fold
-        n = n if fold is None else np.count_nonzero(outside)
+        n = n if fold is None else int(np.count_nonzero(outside))
         moments = partial(self._stack.merge, fold)
         if response.family in LEAST_SQUARES and (known := moments()).weight:
             return MomentSample(response.family, settings, known, n, p), excluded

@@ -9,7 +9,14 @@ import numpy as np
 from .._input.arrays import as_real, is_dask
 from .._input.tables import as_table
 from .._types import Floats
-from .blocks import is_frame, known_lengths, signature, signature_columns, to_blocks
+from .blocks import (
+    is_frame,
+    known_lengths,
+    same_partitions,
+    signature,
+    signature_columns,
+    to_blocks,
+)
 from .partitions import Partitions
 
 MAX_COLUMNS = 5000  # after encoding; a Gram matrix then takes 200 MB
@@ -29,15 +36,39 @@ def survey(x: Any, vectors: dict[str, Any], deferred: Sequence[str] = ()) -> Sur
         return _survey_frame(x, vectors, lazy)
     as_real(np.empty(0, x.dtype), "x")
     partitions = Partitions(to_blocks(x), known_lengths(x) or (), signature_columns(x.shape[1]), {})
-    if partitions.lengths and (deferred or not lazy):
-        found = _compute(lazy)
-    else:
-        found = _count(partitions, partitions.blocks, lazy)
+    if not partitions.lengths or (lazy and not deferred):
+        describe = dask.delayed(_describe, pure=False)
+        lazy["blocks"] = [describe(block, partitions.signed) for block in partitions.blocks]
+    found = _compute(lazy)
+    if "blocks" in found:
+        partitions.record(found.pop("blocks"))
+        partitions.passes += 1
     return Survey(partitions, vectors | found, np.zeros((2, x.shape[1])))
 
 
-def _describe(block: Any, signed: Sequence[Any]) -> tuple[int, Floats]:
-    return len(block), signature(block, signed)
+def _survey_frame(x: Any, vectors: dict[str, Any], lazy: dict[str, Any]) -> Survey:
+    """Read only a few columns, which a columnar file serves without the others.
+
+    They are computed with the vectors, so that their signatures vouch for the order of both.
+    """
+    table = as_table(x._meta, "x")
+    assert table is not None
+    table.require_distinct_names()
+    signed = list(x.columns[signature_columns(len(x.columns))])
+    partitions = Partitions(to_blocks(x), (), signed, {})
+    labelled = [name for name, dtype in x.dtypes.items() if dtype.kind in "OU"]
+    wanted: dict[Any, Any] = {
+        ("levels", name): x[name].map_partitions(_distinct, meta=x[name]._meta) for name in labelled
+    }
+    wanted["blocks"] = x[signed].map_partitions(_describe_frame, meta=(None, object))
+    if any(hasattr(values, "loc") for values in vectors.values()):
+        wanted["index"] = x.index
+    with same_partitions():
+        found = _compute(lazy | wanted)
+    partitions.record(found.pop("blocks"))
+    levels = {name: found.pop(("levels", name)) for name in labelled}
+    sample, index = _sample(x, levels, sum(partitions.lengths)), found.pop("index", None)
+    return Survey(partitions, vectors | found, sample, index)
 
 
 def _compute(collections: dict[Any, Any]) -> dict[Any, Any]:
@@ -47,38 +78,14 @@ def _compute(collections: dict[Any, Any]) -> dict[Any, Any]:
     return {key: value for own in (frames, rest) for key, value in dask.compute(own)[0].items()}
 
 
-def _count(partitions: Partitions, blocks: list[Any], others: dict[Any, Any]) -> dict[Any, Any]:
-    """Take lengths and signatures from some columns of the blocks, and compute `others` too."""
-    describe = dask.delayed(_describe, pure=False)
-    found = _compute(others | {"blocks": [describe(block, partitions.signed) for block in blocks]})
-    partitions.lengths, signatures = zip(*found.pop("blocks"), strict=True)
-    partitions.signatures.update(enumerate(signatures))
-    partitions.passes += blocks is partitions.blocks
-    return found
+def _describe(block: Any, signed: Sequence[Any]) -> tuple[int, Floats]:
+    return len(block), signature(block, signed)
 
 
-def _survey_frame(x: Any, vectors: dict[str, Any], lazy: dict[str, Any]) -> Survey:
-    """Read only a few columns, which a columnar file serves without the others."""
-    table = as_table(x._meta, "x")
-    assert table is not None
-    table.require_distinct_names()
-    signed = list(x.columns[signature_columns(len(x.columns))])
-    partitions = Partitions(to_blocks(x), (), signed, {})
-    narrow = to_blocks(x[signed])
-    if len(narrow) != len(partitions.blocks):  # older Dask joins files when few columns are read
-        narrow = partitions.blocks
-    labelled = [name for name, dtype in x.dtypes.items() if dtype.kind in "OU"]
-    wanted: dict[Any, Any] = {
-        ("levels", name): x[name].map_partitions(_distinct, meta=x[name]._meta) for name in labelled
-    }
-    if any(hasattr(values, "loc") for values in vectors.values()):
-        wanted["index"] = x.index
-    found = _count(partitions, narrow, lazy | wanted)
-    levels, index = (
-        {name: found.pop(("levels", name)) for name in labelled},
-        found.pop("index", None),
-    )
-    return Survey(partitions, vectors | found, _sample(x, levels, sum(partitions.lengths)), index)
+def _describe_frame(block: Any) -> Any:
+    import pandas
+
+    return pandas.Series([_describe(block, block.columns)], dtype=object)
 
 
 def _distinct(column: Any) -> Any:

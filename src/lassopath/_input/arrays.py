@@ -29,7 +29,7 @@ def is_dask(value: object) -> bool:
 
 def refuse_dask(value: Any, argument: str) -> None:
     """Keep a matrix that may not fit in memory from being computed unasked."""
-    if is_dask(value) and getattr(value, "ndim", 2) > 1:
+    if is_dask(value) and not (hasattr(type(value), "ndim") and value.ndim < 2):
         raise TypeError(
             f"{argument} is a Dask collection. Only glmnet, cv_glmnet, big_glm and predict take x "
             f"in that form. If it fits in memory, pass {argument}.compute()."

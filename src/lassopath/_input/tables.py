@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import as_array, as_column, as_real, is_sparse, require_rows
+from .arrays import as_array, as_column, as_real, is_sparse, refuse_dask, require_rows
 from .checks import listing
 from .factors import Factor, factorize, level_array
 
@@ -282,6 +282,7 @@ def as_table(value: Any, argument: str) -> Table | None:
         return _PandasTable(value, argument)
     if is_pandas(value, "Series", "Index", "Categorical"):
         return None
+    refuse_dask(value, argument)
     import narwhals
 
     pyarrow = sys.modules.get("pyarrow")
