@@ -105,7 +105,7 @@ def _additive_is_sound(fit: AdditiveFit) -> bool:
         np.array_equal(basis.edges, terms.searchsorted(np.arange(fit.encoding.n_inputs + 1)))
         and basis.sizes.shape == basis.weights.shape == (fit.encoding.n_inputs, 2)
         and _have_length(len(terms), basis.center)
-        and _have_length(np.diff(basis.edges) @ basis.sizes[:, 0], basis.line_maps)
+        and _have_length(int(np.diff(basis.edges) @ basis.sizes[:, 0]), basis.line_maps)
         and fit.rugs.ndim == 2
         and len(fit.rugs) == len(fit._used_terms)
     )
