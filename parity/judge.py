@@ -25,7 +25,8 @@ class Verdict(enum.Enum):
     TWINS = "twin columns"
     TIED = "tied minimum"
     UNSTABLE = "R differs from itself"
-    GROUP_LIMITS = "R misses the optimum"
+    LIMITS = "R misses the optimum"
+    BREAKDOWN = "R breaks down"
     R_REFUSES = "R refuses"
     DIFFERENT = "DIFFERENT"
     ERROR = "ERROR"
@@ -62,8 +63,10 @@ def judge(problem, package=lp):
             verdict = Verdict.SAME
         elif referee.tie_explains(problem, ours, theirs):
             verdict = Verdict.TIED
-        elif _has_exact_group_limits(problem, package, ours, theirs, failed):
-            verdict = Verdict.GROUP_LIMITS
+        elif _r_mishandles_limits(problem, package, ours, theirs, failed):
+            verdict = Verdict.LIMITS
+        elif referee.breakdown_explains(problem, ours, theirs):
+            verdict = Verdict.BREAKDOWN
         elif referee.twins_explain(problem, ours, theirs):
             verdict = Verdict.TWINS
         elif referee.r_is_unstable(problem, ours, theirs, TRIES):
@@ -75,15 +78,15 @@ def judge(problem, package=lp):
     return Judgement(verdict, failed, ours, theirs)
 
 
-def _has_exact_group_limits(problem, package, ours, theirs, failed):
+def _r_mishandles_limits(problem, package, ours, theirs, failed):
     """Whether this is the case that R solves inexactly, and our steps lead to the optimum."""
-    departure = _departures.GROUP_LIMITS
+    departure = _departures.LIMITS
     if departure not in _departures.departures(problem, ours, theirs) or is_far_off(failed):
         return False
     lambdas = _gaps.path_of(ours).lambda_
     tight = problem.without_cv().with_options(lambda_=lambdas[1 :: len(lambdas) // 3 + 1])
     fit = tight.with_options(thresh=1e-16, maxit=10**7).solve(package)
-    return failed.keys() <= departure.gaps and oracles.group_violation(problem, fit) < 1e-6
+    return failed.keys() <= departure.gaps and oracles.kkt_violation(problem, fit) < 1e-6
 
 
 def tightened(problem):

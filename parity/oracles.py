@@ -1,6 +1,7 @@
 """The right answer to a problem: R's, corrected where we depart from R on purpose."""
 
 import dataclasses
+import functools
 
 import numpy as np
 from scipy import special
@@ -84,7 +85,8 @@ def cox_deviance(problem, eta):
     fraction = np.zeros(len(events))
     if problem.options.get("cox_ties") == "efron":
         fraction = np.tril(tied[:, events], -1).sum(axis=1) / count
-    sums = (at_risk - fraction[:, None] * tied) @ (w[:, None] * np.exp(eta))
+    with np.errstate(over="ignore", invalid="ignore"):  # where R's fit has diverged
+        sums = (at_risk - fraction[:, None] * tied) @ (w[:, None] * np.exp(eta))
     likelihood = w[events] @ eta[events] - (tied_weight / count) @ np.log(sums)
     saturated = -(tied_weight / count) @ np.log(tied_weight * (1 - fraction))
     return 2 * (saturated - likelihood)
@@ -99,8 +101,8 @@ def concordance(problem, eta):
         return np.tensordot(pairs, agreement) / pairs.sum()
 
 
-def group_violation(problem, fit):
-    """The largest KKT violation of a grouped path within limits, over a bound on the gradients."""
+def kkt_violation(problem, fit):
+    """The largest KKT violation of a K-output path within limits, over a bound on the gradients."""
     options, x, y = problem.options, problem.dense_x, problem.y
     w, offset = problem.weights, options.get("offset", 0.0)
     beta = np.array([output.toarray() for output in fit.beta]).T  # path × p × K
@@ -126,11 +128,13 @@ def group_violation(problem, fit):
 
     b, alpha = beta * scales / y_scales, options.get("alpha", 1.0)
     penalty = np.multiply.outer(fit.lambda_, factors / factors.mean())[..., None]
-    norms = np.linalg.norm(b, axis=2, keepdims=True)
+    is_grouped = problem.family == "mgaussian" or options.get("type_multinomial") == "grouped"
+    size = functools.partial(np.linalg.norm, axis=2, keepdims=True) if is_grouped else np.abs
+    norms = size(b)
     pull = gradient - penalty * (alpha * b / np.where(norms > 0, norms, 1) + (1 - alpha) * b)
     for name, sign in (("lower_limits", -1), ("upper_limits", 1)):
         limit = np.reshape(options.get(name, sign * np.inf), (-1, 1))
         pull[np.isclose(beta, limit, rtol=1e-10, atol=0) & (sign * pull > 0)] = 0
-    excess = np.linalg.norm(pull, axis=2, keepdims=True) - alpha * penalty * (norms == 0)
+    excess = size(pull) - alpha * penalty * (norms == 0)
     largest = np.sqrt(w @ (residuals[0] / y_scales) ** 2).max() * (deviations(x) / scales.T).max()
     return excess[:, used].max() / largest

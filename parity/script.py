@@ -65,4 +65,5 @@ def assert_same_table(ours, name, positions=()):
     rows = _table_rows(str(ours))
     rows[:, list(positions)] += 1
     for column, theirs in zip(rows.T, _table_rows("\n".join(lines)).T, strict=True):
-        assert_close(column, theirs, 6e-5)  # R rounds a column to five digits of its largest value
+        # We print four digits of each value, and R a common number of decimals.
+        np.testing.assert_allclose(column, theirs, rtol=5e-4, atol=6e-5 * np.abs(theirs).max())

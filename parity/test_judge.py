@@ -11,7 +11,7 @@ from lassopath.r._call import Call
 from lassopath.r._referee import has_twins
 from parity import problems
 from parity.judge import Verdict, judge
-from parity.oracles import group_violation
+from parity.oracles import kkt_violation
 
 
 def bent(name, change):
@@ -69,6 +69,6 @@ def test_finding_twins():
 def test_r_does_not_pass_for_exact_within_group_limits():
     plain = problems.plain("mgaussian", 0).with_options(lambda_=[1, 0.5, 0.1], thresh=1e-16)
     limited = plain.with_options(lower_limits=-0.1, upper_limits=0.1)
-    assert group_violation(plain, plain.solve(_bridge)) < 1e-6
-    assert group_violation(limited, limited.solve(_bridge)) > 1e-4
-    assert group_violation(limited, limited.solve(lp)) < 1e-6
+    assert kkt_violation(plain, plain.solve(_bridge)) < 1e-6
+    assert kkt_violation(limited, limited.solve(_bridge)) > 1e-4
+    assert kkt_violation(limited, limited.solve(lp)) < 1e-6

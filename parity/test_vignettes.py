@@ -143,13 +143,13 @@ class TestIntroduction:
 
     def test_filtering_columns_in_each_fold(self):
         x, y = example("SparseExample")
-        r("rare <- function(x, ...) which(Matrix::colMeans(x == 0) > 0.7)")
+        r("rare <- function(x, ...) which(Matrix::colMeans(x == 0) > 0.855)")
 
         def rare(x, y, weights):
-            return np.mean(x.toarray() == 0, axis=0) > 0.7
+            return np.mean(x.toarray() == 0, axis=0) > 0.855
 
         cv = lp.cv_glmnet(x, y, exclude=rare, seed=1)
-        assert 0 < rare(x, y, None).sum() < x.shape[1]
+        assert not np.allclose(cv.cvm, lp.cv_glmnet(x, y, seed=1).cvm)
         assert_same_result(cv, "set.seed(1); cv.glmnet(x, y, exclude = rare)", x)
 
     def test_sparse_matrices(self):

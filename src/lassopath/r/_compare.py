@@ -52,10 +52,14 @@ _TWINS = (
     "Some columns have correlation ±1, in x or in a training fold, so the optimum is not unique "
     "and rounding picks one. The fitted values agree."
 )
+_BREAKDOWN = (
+    "R's Cox solver breaks down along this path: it caps relative risks at exp(30), loses digits "
+    "to large ones, or runs out of passes. Ours goes on. The answers agree up to that point."
+)
 _TIED = "The least cvm is reached at several lambdas, and rounding picks lambda_min among them."
 _UNSTABLE = (
-    "R differs from itself about as much when rows are reordered, columns are rescaled or x is "
-    "made dense."
+    "R differs from itself about as much when given the same problem in another form, such as "
+    "with rows reordered or columns rescaled."
 )
 
 
@@ -279,6 +283,8 @@ def _weigh(call: Call, ours: Any, theirs: Any, versions: str, notes: list[str]) 
     if failed := referee.failures(call, ours, theirs):
         if referee.tie_explains(call, ours, theirs):
             notes.append(_TIED)
+        elif referee.breakdown_explains(call, ours, theirs):
+            notes.append(_BREAKDOWN)
         elif referee.twins_explain(call, ours, theirs):
             notes.append(_TWINS)
         elif referee.r_is_unstable(call, ours, theirs, _TRIES):

@@ -1,7 +1,7 @@
 """Which gaps between our answer and R's count, and whether rounding accounts for them."""
 
 import math
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,14 +9,19 @@ import numpy as np
 from scipy import special
 
 from .._input.arrays import is_sparse
+from .._input.settings import Control
 from .._types import Floats
+from . import _bridge
 from ._call import Call
 from ._departures import Departure, departures
-from ._gaps import CV_GAPS, TOLERANCES, beyond, column_moments, gaps, outputs, path_of
+from ._gaps import CV_GAPS, TOLERANCES, beyond, column_moments, curves, gaps, outputs, path_of
 
 # A gap is put down to R only if R's gap to itself comes within this factor of it.
 _UNSTABLE_FACTOR = 100
-_NEARBY_ERROR = 0.2
+_NEARBY_ERROR = 0.2  # relative gap in cvm
+# R caps η less its mean at 30, which its iterates can overshoot from 25. With start times it
+# subtracts risks from a running sum, which leaves about nine digits at η = 16.
+_NEAR_RISK_CAP, _NEAR_CANCELLATION = 25, 16
 _TWIN_TOLERANCE = 0.01  # for fitted values, in standard deviations of the response
 
 
@@ -44,20 +49,45 @@ class Referee:
 
     def twins_explain(self, call: Call, ours: Any, theirs: Any) -> bool:
         """Tell whether each fit that lacks R's digits has twin columns and R's fitted values."""
-        failed, whole = self.failures(call, ours, theirs), call.without_cv()
+        failed = self.failures(call, ours, theirs)
         if not failed.keys().isdisjoint(("foldid", "nulldev")) or is_far_off(failed):
             return False
-        differs = []
-        if self.failures(whole, path_of(ours), path_of(theirs)):
-            differs.append(_twin_fits_agree(whole, path_of(ours), path_of(theirs)))
-        for fold in () if CV_GAPS.isdisjoint(failed) else np.unique(theirs.foldid):
+        fits = self._fits(call, ours, theirs, not CV_GAPS.isdisjoint(failed))
+        agreements = (_twin_fits_agree(*fit) for fit in fits if self.failures(*fit))
+        return next(agreements, False) and all(agreements)
+
+    def breakdown_explains(self, call: Call, ours: Any, theirs: Any) -> bool:
+        """Tell whether two Cox answers part only where R's arithmetic or iteration gives way."""
+        is_checkable = call.family == "cox" and call.is_small
+        if not is_checkable or "foldid" in self.failures(call, ours, theirs):
+            return False
+        fit, whole = path_of(ours), call.without_cv()
+        if (trusted := _sound_points(whole, fit, path_of(theirs))) is None:
+            trusted = len(fit.lambda_)
+            if self.failures(whole, fit, path_of(theirs)):
+                return False
+        elif not _agree_up_to(trusted, whole, fit, path_of(theirs)):
+            return False
+        paths = [fit]
+        for fold in () if call.cv is None else np.unique(theirs.foldid):
+            part = whole.centred().rows(theirs.foldid != fold)  # folds share the centre of all rows
+            paths.append(part.solve(self.package))
+            if (count := _sound_points(whole, paths[-1], part.solve(_bridge))) is not None:
+                above = np.count_nonzero(fit.lambda_ >= paths[-1].lambda_[: count or 1][-1])
+                trusted = min(trusted, count, int(above))
+        if any(np.any(np.diff(path.dev_ratio) < -0.01) for path in paths):  # ours must stay sound
+            return False
+        return trusted < len(fit.lambda_) and _agree_up_to(trusted, call, ours, theirs)
+
+    def _fits(
+        self, call: Call, ours: Any, theirs: Any, with_folds: bool
+    ) -> Iterator[tuple[Call, Any, Any]]:
+        """Yield the call and both paths for all rows, and then for each training set."""
+        whole = call.without_cv()
+        yield whole, path_of(ours), path_of(theirs)
+        for fold in np.unique(theirs.foldid) if with_folds else ():
             part = whole.rows(theirs.foldid != fold)
-            answers = part.solve(self.package), self.oracle(part)
-            if self.failures(part, *answers):
-                differs.append(_twin_fits_agree(part, *answers))
-            if not all(differs):
-                break
-        return bool(differs) and all(differs)
+            yield part, part.solve(self.package), self.oracle(part)
 
     def r_is_unstable(self, call: Call, ours: Any, theirs: Any, tries: int) -> bool:
         """Tell whether R, given the same problem in another form, strays as far as we do."""
@@ -91,6 +121,10 @@ class Referee:
             scales = rng.uniform(0.5, 2, p)
         limits = call.options.keys() & {"lower_limits", "upper_limits"}
         moved = call.with_options(**{name: call.options[name] / scales for name in limits})
+        if call.family == "cox":  # R's Efron steps depend even on the rows of weight 0
+            counted = call.weights > 0
+            source = np.where(counted, np.arange(n), rng.choice(counted.nonzero()[0], n))
+            moved = replace(moved, x=moved.x[source])
         answer = self.oracle(moved.rows(order).scaled(scales))
         for fit in filter(None, (path_of(answer), path_of(answer).relaxed)):
             for beta in outputs(fit):
@@ -98,6 +132,23 @@ class Referee:
         if call.cv is not None:
             answer.foldid = answer.foldid[np.argsort(order)]
         return answer
+
+
+def _sound_points(call: Call, fit: Any, reference: Any) -> int | None:
+    """Return the number of points before R's Cox solver breaks down, or None if it does not."""
+    limit = _NEAR_RISK_CAP if call.y.start is None else _NEAR_CANCELLATION
+    tops = (_fitted(call, path)[0].max(axis=0) for path in (fit, reference))
+    counts = [int((top > limit).argmax()) for top in tops if top.max() > limit]
+    control = call.options.get("control", {})
+    if reference.npasses > call.options.get("maxit", control.get("maxit", Control.maxit)):
+        # With fewer than three points, R misreports the first lambda, and so misplaces them all.
+        counts.append(len(reference.lambda_) * (len(reference.lambda_) >= 3))
+    return min(counts, default=None)
+
+
+def _agree_up_to(count: int, call: Call, ours: Any, theirs: Any) -> bool:
+    found = curves(ours, theirs, call.x)
+    return not beyond({name: np.max(curve[:count], initial=0) for name, curve in found.items()})
 
 
 def is_far_off(failed: dict[str, float]) -> bool:
