@@ -33,6 +33,8 @@ KINDS = {
     "cv": of_family("binomial", lp.cv_glmnet, seed=1, nfolds=3, keep=True),
     "cv_relaxed": of_family("gaussian", lp.cv_glmnet, seed=1, relax=True, alpha=[0.5, 1]),
     "cv_adaptive": of_family("gaussian", lp.cv_glmnet, seed=1, adaptive=True),
+    "additive": of_family("multinomial", lp.additive, n_basis=5, linear=[1], exclude=[4]),
+    "cv_additive": lambda: lp.cv_additive(*simulate_table(), seed=1, nfolds=3, **SHORT),
 }
 
 

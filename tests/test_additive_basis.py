@@ -109,8 +109,10 @@ def test_groups_are_centred_and_orthogonal(shape, penalty):
 def test_a_few_extreme_values_do_not_take_the_smooth_directions(shape):
     x = AWKWARD[shape](np.random.default_rng(3))[:, None]
     f = np.sin(np.pi * x[:, 0].argsort().argsort() / N)
-    smoothest = learn_basis(x).design(x)[:, 1:4]
-    assert np.linalg.lstsq(smoothest, f - f.mean())[1] < 0.05 * N * f.var()
+    curve = learn_basis(x).design(x)[:, 1:]
+    missed = [np.linalg.lstsq(curve[:, :k], f - f.mean())[1] / (N * f.var()) for k in (3, 10)]
+    assert missed[0] < 0.1  # a normal column's three smoothest directions miss 0.18
+    assert missed[1] < 0.01
 
 
 def test_weights_equal_repeated_rows(mixed):

@@ -22,7 +22,7 @@ from .._input.memory import require_memory
 from .._types import Floats, Indices, Mask, Matrix
 from .components import Components, column_block, column_chunks
 from .knots import clamp, spread_over_distinct
-from .smoother import DEGREE, orthonormal_splines, shrinkage
+from .smoother import DEGREE, locate, orthonormal_splines, shrinkage
 from .splines import whole_number
 
 LINE_SHARE = 0.65  # a line's weight, as a share of that of its term's curve
@@ -117,8 +117,7 @@ class AdditiveBasis:
             rows = self._curve_rows[curved]
             splines.curves(
                 out,
-                points[has_curve[terms]],
-                self.knots[rows],
+                *locate(points[has_curve[terms]], self.knots[rows]),
                 np.ascontiguousarray(self.curve_maps[rows]),
                 curve_starts[curved],
                 self.sizes[curved, 1],

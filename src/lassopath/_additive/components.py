@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._core import splines
 from .._types import Floats, Indices, Matrix
+from .smoother import locate
 
 _CHUNK = 1 << 17  # values of x converted at a time, so that they stay in cache
 
@@ -59,9 +60,8 @@ class Components:
     def _add_curves(self, out: Floats, x: Matrix, starts: Indices) -> None:
         widths = np.full(len(starts), self.slopes.shape[1], np.intp)
         for part, points in column_chunks(x, self.curve_columns):
-            splines.curves(
-                out, points, self.knots[part], self.coefficients[part], starts[part], widths, True
-            )
+            where = locate(points, self.knots[part])
+            splines.curves(out, *where, self.coefficients[part], starts[part], widths, True)
 
 
 def column_chunks(

@@ -46,7 +46,8 @@ class AdditiveFit(Fit):
 
     @property
     def df(self) -> Indices:
-        return np.count_nonzero(self._shapes(self._models(None, {})), axis=1)
+        counts: Indices = np.count_nonzero(self._shapes(self._models(None, {})), axis=1)
+        return counts
 
     def terms(self, s: ArrayLike | None = None, **options: Any) -> NDArray[np.str_]:
         """Return "zero", "linear" or "nonlinear" for each column of x.
@@ -160,7 +161,7 @@ class AdditiveFit(Fit):
         return np.unique(self.basis.design_terms[self.path.support])
 
     def _shapes(self, models: Models) -> NDArray[np.int8]:
-        return self.basis.shapes(models.support, models.values.any(axis=1))
+        return self.basis.shapes(models.support, np.asarray(models.values.any(axis=1)))
 
     def _components(self, models: Models) -> Components:
         """Return the terms of the models, with a column of values for each model and output."""
@@ -190,7 +191,7 @@ class AdditiveFit(Fit):
         return eta
 
     def _pose(self, matrix: Matrix, response: Response) -> Problem:
-        return super()._pose(self.basis.design(matrix), response)
+        return super()._pose(self.basis.design(matrix, np.float64), response)
 
     def _nonzero(self, models: Models) -> Any:
         return models.nest([np.flatnonzero(shapes) for shapes in self._shapes(models)])

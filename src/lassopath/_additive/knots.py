@@ -8,6 +8,7 @@ from .._core import splines
 from .._types import Floats, Indices, Mask
 
 _ROUNDING = 8 * np.finfo(np.float64).eps
+_FENCE = 10.0  # in lengths of the next interval. Normal columns stay within it at any sample size
 
 
 def spread(ordered: Floats, counted: Mask, n_interior: int) -> Floats:
@@ -38,6 +39,26 @@ def spread_over_distinct(points: Floats, n_interior: int) -> tuple[Floats, Indic
     is_new = np.ones(ordered.shape, bool)
     np.greater(np.diff(ordered), _ROUNDING * np.abs(ordered[:, 1:]), out=is_new[:, 1:])
     return spread(ordered, is_new, n_interior), np.count_nonzero(is_new, axis=1)
+
+
+def draw_in_tails(points: Floats, breaks: Floats) -> tuple[Floats, Floats]:
+    """Shrink what lies beyond a fence in a very long outer interval, by a piecewise linear map.
+
+    Otherwise one outlier would flatten a spline over all the other points in its interval.
+    """
+    if breaks.shape[1] < 4:
+        return points, breaks
+    for end, inward in ((0, 1), (-1, -1)):
+        knot = breaks[:, end + inward]
+        reach = _FENCE * (knot - breaks[:, end + 2 * inward])
+        rows = np.flatnonzero((np.abs(breaks[:, end] - knot) > 1.2 * np.abs(reach)) & (reach != 0))
+        if len(rows):
+            fence, tail = (knot + reach)[rows, None], 0.2 * reach[rows, None]
+            shares = (points[rows] - fence) / (breaks[rows, end, None] - fence)
+            points, breaks = points.copy(), breaks.copy()
+            points[rows] = np.where(shares > 0, fence + shares * tail, points[rows])
+            breaks[rows, end] = (fence + tail)[:, 0]
+    return points, breaks
 
 
 def clamp(breaks: Floats, degree: int) -> Floats:

@@ -91,12 +91,15 @@ def expand(problem: Problem, n_basis: int, df: float, penalty: str, linear: Any)
     settings = replace(
         settings,
         standardize=False,
-        groups=Groups(basis.groups, "none"),
+        groups=Groups(basis.groups, "none", terms=basis.group_terms),
         penalty_factor=None,
         penalty_weights=weights,
         exclude=exclude,
     )
-    posed = vars(problem) | {"x": basis.design(problem.x), "settings": settings}
+    # A line lies in its curve's span. Without a penalty, a fit would exploit their rounding.
+    is_unpenalised = settings.lambda_ is not None and not settings.lambda_.all()
+    design = basis.design(problem.x, np.float64 if is_unpenalised else None)
+    posed: dict[str, Any] = vars(problem) | {"x": design, "settings": settings}
     return AdditiveProblem(**posed, raw=problem.x, basis=basis)
 
 

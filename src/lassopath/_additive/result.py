@@ -68,4 +68,4 @@ def describe_terms(cv: CVFit, problem: AdditiveProblem) -> AdditiveCVFit:
     for term in np.unique(terms):
         component = values[0][:, terms == term] @ problem.x.T[support[terms == term]]
         importance[term] = np.sqrt((component**2 @ weights).sum() / weights.sum())
-    return AdditiveCVFit(**vars(cv) | {"nzero": fit.df}, importance=importance)
+    return AdditiveCVFit(**vars(cv), importance=importance)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core import splines
 from .._types import Floats, Indices
-from .knots import clamp, roughness
+from .knots import clamp, draw_in_tails, roughness
 
 DEGREE = 3
 # Past this ratio of the longest knot interval to the shortest, ∫f''² would spend all of df on a
@@ -27,6 +27,7 @@ def orthonormal_splines(
     Returns its B-spline coefficients, as variables × B-splines × directions, and e up to a factor
     per variable. Directions that the data cannot see come last, as zeros with infinite e.
     """
+    points, breaks = draw_in_tails(points, breaks)
     # The B-splines sum to 1, so their means are sums of moments, and centring makes one redundant.
     moments = splines.gram(points, weights, clamp(breaks, DEGREE), DEGREE, 0)
     means = moments.sum(axis=2)[:, 1:]
@@ -49,6 +50,12 @@ def orthonormal_splines(
     e = np.maximum(1 / mu - 1, 1e-15)
     e[:, 0] = 0
     return coefficients, np.where(seen, e, np.inf)
+
+
+def locate(points: Floats, knots: Floats) -> tuple[Floats, Floats]:
+    """The points and full knot sequences at which to evaluate the B-splines of U."""
+    points, breaks = draw_in_tails(points, knots[:, DEGREE:-DEGREE])
+    return points, clamp(breaks, DEGREE)
 
 
 def shrinkage(e: Floats, df: float) -> Floats:

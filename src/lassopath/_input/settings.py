@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._types import Floats, Indices, Mask
 
 
@@ -36,6 +38,11 @@ class Groups:
     standardize: str = "group"  # or "column", "none"
     l1_share: float = 0.0
     unscaled: Mask | None = None  # columns never divided by their deviation: factor contrasts
+    terms: Indices | None = None  # per group of an additive model, the column of x that it is of
+
+    def curves(self) -> Mask:
+        """Mark the groups that follow another of the same term."""
+        return np.zeros(0, bool) if self.terms is None else np.diff(self.terms, prepend=-1) == 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,6 +46,7 @@ class Progress:
 
     def reporter(self, part: int = 0) -> Callable[[float], None] | None:
         """Return a function that takes the share of `part` done, or None if no bar is wanted."""
+        self._shares += [0.0] * (part + 1 - len(self._shares))  # more fits than were foreseen
         return None if self._show is False else partial(self._report, part)
 
     def _report(self, part: int, share: float) -> None:
@@ -63,4 +64,5 @@ class Progress:
                 self._bar = tqdm(
                     desc=self._label, total=total, initial=done, miniters=0, bar_format=_FORMAT
                 )
+            self._bar.total = len(self._shares)
             self._bar.update(done - self._bar.n)

@@ -53,7 +53,8 @@ class Study:
     def open_source(self, threads: "Threads | None") -> "Source":
         from .._solve import Source
 
-        return Source(self.problem, self.plan.folds.codes, len(self.rows), threads)
+        plan = self.plan
+        return Source(self.problem, plan.folds.codes, len(self.rows), threads, plan.adaptive)
 
     def one_thread(self) -> AbstractContextManager[None]:
         """Keep BLAS from starting threads of its own, as each task has one core."""

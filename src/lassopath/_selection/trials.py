@@ -164,6 +164,9 @@ def _count_nonzero(path: Path, by_class: bool, settings: Settings) -> Indices:
     """Count variables; where each class has its own, take the median class, as R does."""
     if by_class and settings.type_multinomial == "ungrouped":
         counts: Indices = np.ceil(np.median((path.values != 0).sum(axis=2), axis=1)).astype(np.intp)
+    elif (groups := settings.groups) is not None and groups.terms is not None:
+        terms = groups.terms[groups.codes[path.support]]
+        counts = np.array([len(np.unique(terms[model.any(axis=0)])) for model in path.values])
     else:
         counts = path.values.any(axis=1).sum(axis=1)
     return counts

@@ -40,6 +40,10 @@ _RULES = {
 _NARROW = 500  # below this many columns R's default is covariance mode
 
 
+def default_ratio(n: int, p: int) -> float:
+    return 1e-2 if n < p else 1e-4
+
+
 def make_schedule(
     family: str | Family, settings: Settings, shape: tuple[int, int], outputs: int, unit: float
 ) -> Schedule:
@@ -47,7 +51,7 @@ def make_schedule(
     (n, p), control = shape, settings.control
     ratio = settings.lambda_min_ratio
     if ratio is None:
-        ratio = 1e-2 if n < p else 1e-4
+        ratio = default_ratio(n, p)
     fdev = control.fdev
     if isinstance(family, str):
         test, tolerance, gain, multiple = _RULES[family]

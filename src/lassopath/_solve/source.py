@@ -23,12 +23,14 @@ from .storage import Storage
 from .threads import Threads, blas_threads
 
 _SMALL = 2**15  # entries of x, below which neither threads nor BLAS's are worth a thought
+_FEW_FOLDS = 20
 
 
 class Source:
     """Does the work that folds share, and checks that x is finite. Threads may use it at once.
 
-    `folds` labels each row from 0. A fit for a fold uses the rows outside it.
+    `folds` labels each row from 0. A fit for a fold uses the rows outside it. With `revisits`
+    each fold is fitted several times, so its column moments are worth keeping.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class Source:
         folds: Indices | None = None,
         n_folds: int = 0,
         threads: Threads | None = None,
+        revisits: bool = False,
     ) -> None:
         self.problem, self.folds = problem, folds
         self._threads = threads = threads or Threads(1)
@@ -46,6 +49,8 @@ class Source:
         self._rows = None if np.count_nonzero(weights) == n else weights.nonzero()[0]
         check_fittable(response, weights)
         self._x = Storage(x, self._rows, weights, threads)
+        if revisits and n_folds <= _FEW_FOLDS:
+            self._x.kept_moments = {}
         self._whole: Moments | None = None
         self._by_fold: MomentStack | None = None
         if self._suits_moments():

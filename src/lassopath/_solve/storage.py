@@ -25,6 +25,7 @@ class Storage:
     def __init__(self, x: Matrix, rows: Indices | None, weights: Floats, threads: Threads) -> None:
         self.x, self._rows, self._weights, self._threads = x, rows, weights, threads
         self.matrix = DenseMatrix(x) if isinstance(x, np.ndarray) else SparseMatrix(x)
+        self.kept_moments: dict[bytes, tuple[Floats, Floats]] | None = None  # by training set
         self._sketch: Sketch | Literal[False] | None = None
         if isinstance(x, np.memmap) or (x.dtype == np.int8 and x.size > 2**24):
             self._sketch = False
@@ -51,7 +52,13 @@ class Storage:
         return self.moments[0]
 
     def column_moments(self, rows: Indices | None, weights: Floats) -> tuple[Floats, Floats]:
-        return self.moments if rows is self._rows else self._measure(rows, weights)
+        if rows is self._rows:
+            return self.moments
+        if self.kept_moments is None or rows is None:
+            return self._measure(rows, weights)
+        if (key := rows.tobytes()) not in self.kept_moments:
+            self.kept_moments[key] = self._measure(rows, weights)
+        return self.kept_moments[key]
 
     def _measure(self, rows: Indices | None, weights: Floats) -> tuple[Floats, Floats]:
         watch = Watch(self._threads.stop)

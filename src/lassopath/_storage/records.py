@@ -15,6 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import families
+from .._additive.basis import AdditiveBasis
+from .._additive.fit import AdditiveFit
+from .._additive.result import AdditiveCVFit
 from .._fit.fit import Fit
 from .._input.encoding import Encoding
 from .._input.settings import Control, Groups, Settings
@@ -28,7 +31,10 @@ from .consistency import check
 
 _RECORDS: dict[str, Any] = {
     kind.__name__: kind
-    for kind in (Fit, Path, Encoding, Settings, Control, Groups, CVFit, Relaxed, Curve)
+    for kind in (
+        *(Fit, Path, Encoding, Settings, Control, Groups, CVFit, Relaxed, Curve),
+        *(AdditiveFit, AdditiveBasis, AdditiveCVFit),
+    )
 }
 _FAMILIES: dict[str, Any] = {
     name: kind
