@@ -1,6 +1,8 @@
-"""Fits on Dask data, run by Dask's local scheduler, against the same fits in memory."""
+"""Fits on memory maps and on Dask data, without a cluster, against the same fits in memory."""
 
 import _thread
+import subprocess
+import sys
 import threading
 import time
 
@@ -15,6 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import lassopath as lp
+from lassopath._input.problem import read_problem
 from lassopath.exceptions import SeparationWarning
 from lassopath.sklearn import GlmnetRegressor
 
@@ -103,7 +106,7 @@ def test_columns_join_the_strong_set_from_beyond_the_hessian(family):
         ("gaussian", {"relax": True, "alpha": [0.2, 1], "keep": True, "offset": OFFSET}),
         ("gaussian", {"adaptive": True, "groups": [0, 0, 1, 1, 2, 2], "tol": 1e-12}),
         ("gaussian", {"nfolds": 90}),
-        ("mgaussian", {"foldid": np.repeat(list("abc"), 30)}),
+        ("mgaussian", {"foldid": np.repeat(list("abc"), 30), "standardize_response": True}),
         ("binomial", {"type_measure": "auc", "type_logistic": "modified.Newton"}),
         ("binomial", {"type_measure": "class", "adaptive": True, "n_jobs": 1}),
         ("poisson", {"weights": WEIGHTS, "offset": OFFSET, "penalty_factor": [0, 1, 1, 1, 2, 2]}),
@@ -157,6 +160,33 @@ def test_any_type_and_any_chunks(dtype):
     x = (2 * x).round().astype(dtype)
     found = lp.glmnet(da.from_array(x, (25, 4)), da.from_array(y, 17))
     assert_same_path(found, lp.glmnet(x, y))
+
+
+def test_short_blocks_of_wide_data_share_a_task():
+    x, y = simulate(p=40)
+    options = SHORT | {"weights": WEIGHTS, "offset": OFFSET, "seed": 1}
+    found = lp.cv_glmnet(da.from_array(x, (7, 40)), da.from_array(y, 7), **options)
+    assert_same_choice(found, lp.cv_glmnet(x, y, **options))
+    x[30, 2] = np.inf
+    with pytest.raises(ValueError, match=r"partition 4 of x.*row 2, column 2"):
+        lp.cv_glmnet(da.from_array(x, (7, 40)), y)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int8])
+@pytest.mark.parametrize("order", "CF")
+def test_a_memory_map_is_read_in_place(dtype, order, tmp_path):
+    x, y = simulate("binomial", n=40, p=2000)
+    x = np.asarray((2 * x).round(), dtype, order)
+    np.save(tmp_path / "x.npy", x)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    problem = read_problem(mapped, y, "binomial")
+    assert isinstance(problem.x, np.memmap) and np.shares_memory(problem.x, mapped)
+    assert np.shares_memory(problem.encoding.encode(mapped), mapped)
+    found, expected = (
+        lp.cv_glmnet(data, y, "binomial", seed=1, nfolds=3, **SHORT) for data in (mapped, x)
+    )
+    assert_same_choice(found, expected)
+    assert_allclose(found.predict(mapped), expected.predict(x), atol=1e-10)
 
 
 def test_chunks_of_unknown_length():
@@ -226,6 +256,15 @@ def test_assessment_brings_back_predictions_only():
     fit = lp.glmnet(x, y, "binomial")
     found, expected = (lp.assess_glmnet(fit, newx, y, s=0.05) for newx in (lazy(x), x))
     assert found == pytest.approx(expected)
+
+
+def test_a_fresh_process_needs_no_client():
+    code = """if True:
+        import dask.array as da, numpy as np, lassopath as lp
+        x = np.random.default_rng(0).normal(size=(60, 3))
+        print(lp.cv_glmnet(da.from_array(x, (20, 3)), x[:, 0]).glmnet_fit.data_passes)
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1"
 
 
 def test_separation_is_noticed():

@@ -24,7 +24,7 @@ def client(tmp_path_factory):
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its plain HTTP routes
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # any free port for HTTP
             local_directory=tmp_path_factory.mktemp("workers"),
         ) as cluster,
         Client(cluster) as client,

@@ -1,7 +1,8 @@
 """Passes over partitioned data: one Dask task for each block of rows, then a tree of merges."""
 
+import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
@@ -9,6 +10,7 @@ import numpy as np
 
 from .._input.arrays import contiguous, is_dask
 from .._input.encoding import Encoding
+from .._input.features import require_finite
 from .._input.response import Response
 from .._solve.threads import blas_threads
 from .._types import Floats, Indices
@@ -16,7 +18,8 @@ from ..families import Family
 from .blocks import changed_rows, located, opaque, require_same_rows, signature, split
 from .questions import Block, Question
 
-_FAN_IN = 4  # answers that a worker holds in order to merge them
+_FAN_IN = 8  # answers that a worker holds in order to merge them
+_LEAST_TASKS = 4
 
 _Result = tuple[list[Floats], list[Any]]  # a signature for each block, an answer for each question
 
@@ -28,9 +31,27 @@ class _Pass:
     encoding: Encoding
     signed: Sequence[Any]
 
-    def visit(self, partition: int, length: int, x: Any, *vectors: Any) -> _Result:
+    def visit(self, *pieces: tuple[Any, ...]) -> _Result:
+        """Answer for consecutive blocks, each given as the arguments of `_read`."""
+        blocks = [self._read(*piece) for piece in pieces]
+        with np.errstate(all="ignore"):
+            block = blocks[0] if len(blocks) == 1 else _join(blocks)
+            try:
+                answers = [question.answer(block) for question in self.questions]
+            except ValueError:
+                for (partition, *_), own in zip(pieces, blocks, strict=True):
+                    with located(partition, "x"):
+                        require_finite(own.x, self.encoding)
+                raise
+        return [signature(x, self.signed) for _, _, x, *_ in pieces], answers
+
+    def _read(self, partition: int, length: int, x: Any, *vectors: Any) -> Block:
         if x.shape[0] != length:
             raise changed_rows(partition)
+        with located(partition, "x"):
+            matrix = self.encoding.encode(x, "x")
+            if not isinstance(matrix, np.ndarray):
+                raise TypeError("x is sparse, and Dask data must be dense.")
         y, weights, offset, folds = vectors
         response = Response(
             self.family,
@@ -38,15 +59,12 @@ class _Pass:
             np.ones(length) if weights is None else _by_output(weights)[0],
             None if offset is None else _by_output(offset),
         )
-        with located(partition, "x"), np.errstate(all="ignore"):
-            matrix = self.encoding.encode(x, "x")
-            if not isinstance(matrix, np.ndarray):
-                raise TypeError("x is sparse, and Dask data must be dense.")
-            folds = np.zeros(length, np.uint8) if folds is None else folds
-            block = Block(matrix, self.encoding, response, folds)
-            return [signature(x, self.signed)], [q.answer(block) for q in self.questions]
+        folds = np.zeros(length, np.uint8) if folds is None else folds
+        return Block(matrix, self.encoding, response, folds)
 
     def merge(self, *results: _Result) -> _Result:
+        if len(results) == 1:
+            return results[0]
         signatures, answers = zip(*results, strict=True)
         pairs = zip(self.questions, zip(*answers, strict=True), strict=True)
         with np.errstate(all="ignore"):
@@ -56,6 +74,17 @@ class _Pass:
 def _by_output(values: Any) -> Floats:
     floats = np.ma.filled(values.astype(np.float64, copy=False), np.nan)
     return contiguous(floats.reshape(len(values), -1).T)
+
+
+def _join(blocks: Sequence[Block]) -> Block:
+    matrices, (encoding, *_), responses, folds = zip(*blocks, strict=True)
+    vectors = {
+        name: np.concatenate([getattr(response, name) for response in responses], axis=-1)
+        for name in ("y", "weights", "offset")
+        if getattr(responses[0], name) is not None
+    }
+    response = replace(responses[0], **vectors)
+    return Block(np.concatenate(matrices), encoding, response, np.concatenate(folds))
 
 
 @dataclass(eq=False)
@@ -90,21 +119,29 @@ class Partitions:
         parts = split(values, self.lengths)
         if values is None or is_dask(values):
             return parts
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        unwarned = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
+        with dask.config.set(unwarned if "distributed" in sys.modules else {}):
             placed: Sequence[Any] = dask.persist(*map(opaque, parts))
         return placed
 
-    def ask(self, questions: Sequence[Question[Any]]) -> list[Any]:
-        """Answer all the questions in one pass."""
+    def ask(self, questions: Sequence[Question[Any]], answer_size: int = 0) -> list[Any]:
+        """Answer all the questions in one pass.
+
+        Large answers cost more to merge than to find, so a task takes as many blocks as hold
+        no more entries than `answer_size`, and only two of its results are merged at a time.
+        """
         work = opaque(_Pass(questions, self._family, self._encoding, self.signed))
         visit, merge = (dask.delayed(f, pure=False) for f in (_Pass.visit, _Pass.merge))
         filled = [k for k, length in enumerate(self.lengths) if length]
-        tasks = [
-            visit(work, k, self.lengths[k], self.blocks[k], *(own[k] for own in self._vectors))
-            for k in filled
+        pieces = [
+            (k, self.lengths[k], self.blocks[k], *(own[k] for own in self._vectors)) for k in filled
         ]
+        joinable = answer_size // (max(self.lengths) * self._encoding.n_columns)
+        step = max(min(joinable, len(pieces) // _LEAST_TASKS), 1)
+        tasks = [visit(work, *pieces[k : k + step]) for k in range(0, len(pieces), step)]
+        step = 2 if joinable else _FAN_IN
         while len(tasks) > 1:
-            tasks = [merge(work, *tasks[k : k + _FAN_IN]) for k in range(0, len(tasks), _FAN_IN)]
+            tasks = [merge(work, *tasks[k : k + step]) for k in range(0, len(tasks), step)]
         with blas_threads(1):
             signatures, answers = tasks[0].compute()
         self.passes += 1

@@ -55,7 +55,8 @@ class PartitionedProblem(Problem):
         partitions.attach(
             response.family, self.encoding, list((vectors | self.deferred).values()), folds
         )
-        by_fold, *parts = partitions.ask([FoldMoments(), *map(Vector, self.deferred)])
+        questions = [FoldMoments(), *map(Vector, self.deferred)]
+        by_fold, *parts = partitions.ask(questions, n_folds * size**2)
         if parts:
             for name, blocks in zip(self.deferred, parts, strict=True):
                 vectors[name] = np.concatenate(blocks, axis=-1).T
