@@ -61,6 +61,19 @@ cdef double by_eigen(
     return work[min(size - rank[0], size - 1)]
 
 
+cdef inline void times_vector(double* out, In a, In v, Index size, bint transposed) noexcept nogil:
+    cdef Index i, j, down = 1 if transposed else size, across = size if transposed else 1
+    cdef double total
+    if size < 12:
+        for i in range(size):
+            total = 0
+            for j in range(size):
+                total += a[i * down + j * across] * v[j]
+            out[i] = total
+    else:
+        kernel.square_product(out, a, v, size, transposed)
+
+
 @cython.final
 cdef class Basis:
     def __init__(self, Index outputs, starts=None, Loss loss=None):
@@ -97,30 +110,23 @@ cdef class Basis:
         cdef Index down = 1 if transposed else size, across = size if transposed else 1
         cdef In matrix = self.matrix[block]
         cdef double* work = self.work
-        cdef double total
+        if width == 1:
+            times_vector(work, matrix, v, size, transposed)
+            for i in range(size):
+                v[i] = work[i]
+            return
         while first < width:
             length = min(<Index>PANEL, width - first)
             memset(work, 0, size * length * sizeof(double))
             for i in range(size):
-                if width > 1:
-                    for j in range(size):
-                        if matrix[i * down + j * across] != 0:
-                            kernel.axpy(
-                                work + i * length, matrix[i * down + j * across], NULL,
-                                v + j * width + first, length,
-                            )
-                elif size < 16:
-                    total = 0
-                    for j in range(size):
-                        total += matrix[i * down + j * across] * v[j]
-                    work[i] = total
-                elif transposed:
-                    kernel.axpy(work, v[i], NULL, matrix + i * size, size)
-                else:
-                    work[i] = kernel.dot(matrix + i * size, v, size)
+                for j in range(size):
+                    if matrix[i * down + j * across] != 0:
+                        kernel.axpy(
+                            work + i * length, matrix[i * down + j * across], NULL,
+                            v + j * width + first, length,
+                        )
             for i in range(size):
-                for j in range(length):
-                    v[i * width + first + j] = work[i * length + j]
+                memcpy(v + i * width + first, work + i * length, length * sizeof(double))
             first += length
 
     cdef int contract(

@@ -64,15 +64,19 @@ cdef class Coarse:
         return 0
 
     cdef int correlate(self, double* out, List slots, In v) except -1 nogil:
-        cdef Index c, k, slot, n = self.design.n, outputs = self.design.outputs
+        cdef Index c, k, first, slot, n = self.design.n, outputs = self.design.outputs
+        cdef const int8_t* four[4]
+        cdef double[4] sums
         cdef double unit
         self.extend()
         for k in range(outputs):
             unit = kernel.to_shorts(self.rounded, v + k * n, n)
-            for c in range(slots.count):
-                slot = slots.items[c]
-                out[slot * outputs + k] = unit * self.step[slot] * kernel.byte_dot(
-                    self.codes[slot], self.rounded, self.stride
-                )
-                self.design.watch.spend(n / 4. + 100)
+            for first in range(0, slots.count, 4):
+                for c in range(4):
+                    four[c] = self.codes[slots.items[min(first + c, slots.count - 1)]]
+                kernel.byte_dot4(sums, four, self.rounded, self.stride)
+                for c in range(min(4, slots.count - first)):
+                    slot = slots.items[first + c]
+                    out[slot * outputs + k] = unit * self.step[slot] * sums[c]
+                self.design.watch.spend(n + 100)
         return 0

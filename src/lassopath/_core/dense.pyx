@@ -1,7 +1,7 @@
 """The design for dense x: standardised copies of the strong set, and x itself for the rest."""
 cimport cython
 from libc.math cimport fabs, sqrt
-from libc.stdint cimport int16_t
+from libc.stdint cimport int8_t, int16_t
 from libc.string cimport memcpy, memset
 
 from lassopath._core.residuals import BatchedModel, DenseModel
@@ -56,7 +56,7 @@ cdef class DenseDesign(Design):
         self.stride = (self.n + 7) & ~7
         if self.stride % 512 == 0:  # columns 4 KiB apart would evict one another
             self.stride += 8
-        self.visit_cost, self.pair_cost = self.n + 100, self.n / 5. + 10
+        self.visit_cost, self.pair_cost = self.n + 100, self.n / 3. + 15
         self.copy = <double**>self.arena.take(self.p * sizeof(double*))
         self.held = <In*>self.arena.take((self.p + 1) * sizeof(In))
         self.chosen = <In*>self.arena.take((self.p + 1) * sizeof(In))
@@ -69,7 +69,9 @@ cdef class DenseDesign(Design):
         self.held[0] = ones
 
         self.in_place, self.is_euclidean = sketch is False, True
-        self.spare = self.p // (256 if self.in_place else 128) + 16
+        self.spare = 16 + self.p // (256 if self.in_place else 128)
+        if scaling.starts is not None and not self.in_place:  # the bounds on groups are wider
+            self.spare += self.p // 3
         if sketch:
             self.use_sketch(sketch)
         elif self.in_place or self.p > FEW:
@@ -337,22 +339,24 @@ cdef class DenseDesign(Design):
     ) except -1 nogil:
         if not self.is_sketched:
             return self.gradients(out, positions, count, v)
-        cdef Index c, j, k, position, stride = self.sketch.stride
-        cdef double product
+        cdef Index c, j, k, first, position, stride = self.sketch.stride
+        cdef const int8_t* four[4]
+        cdef double[4] sums
         for k in range(self.outputs):
             self.round_to_shorts(v + k * self.n, k)
-        for c in range(count):
-            position = positions[c]
-            j = self.columns[position]
+        for first in range(0, count, 4):
+            for c in range(4):
+                four[c] = self.sketch.codes + self.columns[positions[min(first + c, count - 1)]] * stride
             for k in range(self.outputs):
-                product = kernel.byte_dot(
-                    self.sketch.codes + j * stride, self.rounded + k * stride, stride
-                )
-                out[position * self.outputs + k] = self.scale[position] * (
-                    product * self.sketch.step[j] * self.units[2 * k]
-                    + (self.sketch.mean[j] - self.center[position]) * self.units[2 * k + 1]
-                )
-            self.watch.spend(self.outputs * stride / 4.)
+                kernel.byte_dot4(sums, four, self.rounded + k * stride, stride)
+                for c in range(min(4, count - first)):
+                    position = positions[first + c]
+                    j = self.columns[position]
+                    out[position * self.outputs + k] = self.scale[position] * (
+                        sums[c] * self.sketch.step[j] * self.units[2 * k]
+                        + (self.sketch.mean[j] - self.center[position]) * self.units[2 * k + 1]
+                    )
+            self.watch.spend(self.outputs * stride)
         return 0
 
     cdef Slack slack(self, In leftover, In estimated) noexcept nogil:

@@ -68,7 +68,8 @@ cdef class RowModel(Model):
     cdef Design design
     cdef double* residual
     cdef In q
-    cdef double total
+    cdef In varying  # q, or NULL if all its entries equal `level`
+    cdef double level, total
     cdef double* known  # curvatures, 0 until asked for
 
     cdef void open(

@@ -80,12 +80,16 @@ cdef class RowModel(Model):
     cdef void open(
         self, double* residual, Index width, In q, double total, bint same_weights
     ) noexcept nogil:
-        cdef Index slot
+        cdef Index slot, i = 1
         self.residual, self.width, self.q, self.total = residual, width, q, total
         self.cost = 2 * width * self.design.visit_cost
         if not same_weights:
             for slot in range(self.design.size):
                 self.known[slot] = 0
+            while i < self.design.n and q[i] == q[0]:
+                i += 1
+            self.varying = <In>NULL if i == self.design.n else q
+            self.level = q[0] if i == self.design.n else 1
 
     cdef void close(self) noexcept nogil:
         """Bring the residuals up to date with every move."""

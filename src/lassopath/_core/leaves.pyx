@@ -4,7 +4,7 @@ A compiler may not reorder a floating-point sum, so each reduction spells out it
 """
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from lassopath._core.table cimport FLOAT32, FLOAT64, In, Index, Kernels, Line, Out, OutBytes, OutFloats
 
@@ -243,6 +243,26 @@ cdef void axpy4_dot4(
                 out[4 + 4 * c + d] += q[j] * z[c][j] * z[d][j]
 
 
+cdef void square_product(Out out, In a, In v, Index size, bint transposed) noexcept nogil:
+    """a·v or aᵀ·v, for a small matrix of at least WIDTH rows."""
+    cdef Lanes even, odd
+    cdef Index i, j = 0
+    if not transposed:
+        for i in range(size):
+            out[i] = reduce(PRODUCT, a + i * size, v, NULL, NULL, 0, size)
+        return
+    while j < size:
+        j = min(j, size - WIDTH)  # the last run overlaps the one before
+        even, odd = ZERO, ZERO
+        for i in range(size // 2):
+            even = even + v[2 * i] * at(a + 2 * i * size, j)
+            odd = odd + v[2 * i + 1] * at(a + (2 * i + 1) * size, j)
+        if size % 2:
+            even = even + v[size - 1] * at(a + (size - 1) * size, j)
+        (<Lanes*>&out[j])[0] = even + odd
+        j += WIDTH
+
+
 cdef void accumulate(
     Out sums, Out squares, double weight, In row, In shifts, Index n
 ) noexcept nogil:
@@ -384,21 +404,24 @@ cdef void quantise(OutBytes out, In z, Index n, double* step, double* error) noe
     error[0] = step[0] * sqrt(dot(left, left, n))
 
 
-cdef double byte_dot(const int8_t* z, const int16_t* v, Index n) noexcept nogil:
-    """z·v, for n a multiple of 16. A run of 512 products cannot overflow 32 bits."""
-    cdef double result = 0
-    cdef int32_t run
-    cdef Index i, length
-    while n > 0:
-        length = min(n, 512) & ~15
-        run = 0
-        for i in range(length):
-            run += <int32_t><int16_t>z[i] * <int32_t>v[i]
-        result += run
-        z += 512
-        v += 512
-        n -= 512
-    return result
+cdef void byte_dot4(Out out, const int8_t** columns, const int16_t* v, Index n) noexcept nogil:
+    """z·v for four columns, n being a multiple of 16. 512 products cannot overflow 32 bits."""
+    cdef const int8_t* a = columns[0]
+    cdef const int8_t* b = columns[1]
+    cdef const int8_t* e = columns[2]
+    cdef const int8_t* f = columns[3]
+    cdef int32_t sa, sb, se, sf
+    cdef Index i, first = 0
+    memset(out, 0, 4 * sizeof(double))
+    while first < n:
+        sa = sb = se = sf = 0
+        for i in range(first, first + (min(n - first, 512) & ~15)):
+            sa += <int32_t><int16_t>a[i] * <int32_t>v[i]
+            sb += <int32_t><int16_t>b[i] * <int32_t>v[i]
+            se += <int32_t><int16_t>e[i] * <int32_t>v[i]
+            sf += <int32_t><int16_t>f[i] * <int32_t>v[i]
+        out[0], out[1], out[2], out[3] = out[0] + sa, out[1] + sb, out[2] + se, out[3] + sf
+        first += 512
 
 
 cdef void byte_axpy4(
@@ -427,7 +450,7 @@ cdef double to_shorts(int16_t* out, In v, Index n) noexcept nogil:
 
 
 cdef Kernels table = Kernels(
-    dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, axpy16, axpy4_dot4, accumulate,
-    vector_exp, vector_log, logistic, read, quantise, byte_dot, byte_axpy4, ceiling, to_shorts,
+    dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, axpy16, axpy4_dot4, square_product, accumulate,
+    vector_exp, vector_log, logistic, read, quantise, byte_dot4, byte_axpy4, ceiling, to_shorts,
 )
 address = <size_t>&table

@@ -72,7 +72,7 @@ cdef class Preconditioner:
         self.loss.watch.spend(cost)
         if m > LARGEST_FACTOR or slots > LARGEST_FACTOR:
             return False
-        if steps * cost < 3 * (slots * self.loss.product_cost + 3 * m * m):
+        if steps * cost < 3 * slots * self.loss.product_cost + 20 * m * m:
             return False
         self.waste += cost
         self.staleness += cost

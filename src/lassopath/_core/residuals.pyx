@@ -12,24 +12,11 @@ cdef class DenseModel(RowModel):
     cdef Index n
     cdef In pending
     cdef double* change
-    cdef In varying  # q, or NULL if all its entries equal `level`
-    cdef double level
 
     def __init__(self, Design design):
         RowModel.__init__(self, design)
         self.n = design.n
         self.change = self.arena.doubles(design.outputs)
-
-    cdef void open(
-        self, double* residual, Index width, In q, double total, bint same_weights
-    ) noexcept nogil:
-        cdef Index i = 1
-        RowModel.open(self, residual, width, q, total, same_weights)
-        if not same_weights:
-            while i < self.n and q[i] == q[0]:
-                i += 1
-            self.varying = <In>NULL if i == self.n else q
-            self.level = q[0] if i == self.n else 1
 
     cdef void close(self) noexcept nogil:
         cdef Index k

@@ -126,7 +126,7 @@ cdef class RowLoss(Loss):
     cdef double gram_price(self, bint renew) noexcept nogil:
         cdef double size = self.design.size
         cdef double kept = 0 if renew and self.gram_version != self.version else self.gram.gram.size
-        return (size * size - kept * kept) / 2 * self.design.pair_cost
+        return (size - kept) * ((size + kept) / 2 * self.design.pair_cost + 2 * self.design.visit_cost)
 
     cdef int complete_gram(self, bint renew) except -1 nogil:
         cdef Extension target
@@ -181,7 +181,7 @@ cdef class RowLoss(Loss):
         if self.model is self.gram:
             return 0
         cdef double saving = self.gram_saving(self.rows.visits)
-        if saving > 0 and saving + self.credit >= self.gram_price(True):
+        if saving > 0 and saving + self.credit >= (1 if self.quadratic else 1.5) * self.gram_price(True):
             self.follow(b)
             self.open_gram()
         return 0
@@ -190,7 +190,7 @@ cdef class RowLoss(Loss):
         """Δη = −Δρ/q saves a product with x. Rows where that loses digits are multiplied out."""
         cdef In q = self.family.q, before, score
         cdef double* shift
-        cdef double ratio = INFINITY if self.quadratic else 1e3, stiffness = self.stiffness
+        cdef double ratio = 1e3, stiffness = self.stiffness
         cdef double floor = self.family.floor
         cdef Index i, k, loose = 0
         for k in range(self.width):
@@ -198,7 +198,7 @@ cdef class RowLoss(Loss):
             shift = self.shift + k * self.n
             for i in range(self.n):
                 shift[i] = (before[i] - score[i]) / (stiffness * q[i])
-            for i in range(self.n):
+            for i in range(0 if self.quadratic else self.n):
                 loose += (fabs(before[i]) >= ratio * fabs(q[i])) | (fabs(q[i]) <= floor)
         if loose == 0 or self.width > 1:
             return loose == 0
@@ -319,7 +319,7 @@ cdef class RowLoss(Loss):
     cdef bint caches(self, Index count) noexcept nogil:
         """Whether the Hessian on `count` slots is best cut from a kept one on all of them."""
         return not self.coupled and self.design.size <= min(
-            <Index>LARGEST_GRAM, (4 if self.quadratic else 2) * count
+            <Index>LARGEST_GRAM, 2 * count, max(self.n, 512)
         )
 
     cdef double hessian_price(self, Index count, bint renew) noexcept nogil:

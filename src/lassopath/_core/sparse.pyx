@@ -23,33 +23,50 @@ cdef extern from * nogil:
 cdef struct Column:
     const int32_t* rows
     In values
-    Index length
+    Index length  # a multiple of 4, padded with zeros
     double shift
 
 
 cdef inline double stored_dot(const Column* z, In v) noexcept nogil:
+    cdef const int32_t* rows = z.rows
+    cdef In values = z.values
     cdef double even = 0, odd = 0
-    cdef Index i = 0
-    while i + 1 < z.length:
-        even += z.values[i] * v[z.rows[i]]
-        odd += z.values[i + 1] * v[z.rows[i + 1]]
-        i += 2
-    if i < z.length:
-        even += z.values[i] * v[z.rows[i]]
+    cdef Index i
+    for i in range(0, z.length, 4):
+        even += values[i] * v[rows[i]] + values[i + 2] * v[rows[i + 2]]
+        odd += values[i + 1] * v[rows[i + 1]] + values[i + 3] * v[rows[i + 3]]
     return even + odd
+
+
+cdef inline void stored_axpy(double* out, double factor, In q, const Column* z) noexcept nogil:
+    """out += factor·q·values, where a NULL q is all ones."""
+    cdef const int32_t* rows = z.rows
+    cdef In values = z.values
+    cdef Index i, j
+    if q == NULL:
+        for i in range(0, z.length, 4):
+            for j in range(4):
+                out[rows[i + j]] += factor * values[i + j]
+    else:
+        for i in range(0, z.length, 4):
+            for j in range(4):
+                out[rows[i + j]] += factor * values[i + j] * q[rows[i + j]]
 
 
 cdef inline double weighted_sums(
     const Column* z, In q, double total, double* stored, In v, double* product
 ) noexcept nogil:
     """Σ q·z², with Σ q·values left in `stored` and Σ v·values in `product`."""
-    cdef double first = 0, second = 0, third = 0, term
-    cdef Index i
-    for i in range(z.length):
-        term = q[z.rows[i]] * z.values[i]
-        first += term
-        second += term * z.values[i]
-        third += z.values[i] * v[z.rows[i]]
+    cdef const int32_t* rows = z.rows
+    cdef In values = z.values
+    cdef double first = 0, second = 0, third = 0, a, b
+    cdef Index i, j
+    for i in range(0, z.length, 4):
+        for j in range(0, 4, 2):
+            a, b = q[rows[i + j]] * values[i + j], q[rows[i + j + 1]] * values[i + j + 1]
+            first += a + b
+            second += a * values[i + j] + b * values[i + j + 1]
+            third += values[i + j] * v[rows[i + j]] + values[i + j + 1] * v[rows[i + j + 1]]
     stored[0], product[0] = first, third
     return second - z.shift * (2 * first - z.shift * total)
 
@@ -134,7 +151,7 @@ cdef class SparseDesign(Design):
         cdef double shift
         with nogil:
             for j in range(self.p):
-                stored += x.starts[columns[j] + 1] - x.starts[columns[j]]
+                stored += x.starts[columns[j] + 1] - x.starts[columns[j]] + 3
             kept_rows = <int32_t*>self.arena.take((stored + 1) * sizeof(int32_t))
             kept = self.arena.doubles(stored + 1)
             self.by_position = <Column*>self.arena.take(self.p * sizeof(Column))
@@ -148,6 +165,9 @@ cdef class SparseDesign(Design):
                 for i in range(length):
                     kept[i] = (kept[i] - shift) * scale[j]
                     self.gain[j] += fabs(kept[i])
+                while length % 4:
+                    kept_rows[length], kept[length] = <int32_t>(length % self.n), 0
+                    length += 1
                 self.by_position[j] = Column(kept_rows, kept, length, (center[j] - shift) * scale[j])
                 self.blur[j] = fabs(self.by_position[j].shift)
                 kept_rows += length
@@ -179,15 +199,14 @@ cdef class SparseDesign(Design):
     ) except -1 nogil:
         cdef const Column* z
         cdef double factor, constant
-        cdef Index c, i, k
+        cdef Index c, k
         for k in range(width):
             constant = 0
             for c in range(count):
                 z, factor = self.held + slots[c], coef[slots[c] * step + k]
                 if factor != 0:
                     constant -= factor * z.shift
-                    for i in range(z.length):
-                        out[z.rows[i]] += factor * z.values[i]
+                    stored_axpy(out, factor, NULL, z)
                     self.watch.spend(5 * z.length + 50)
             kernel.axpy(out, constant, NULL, self.ones, self.n)
             out += self.n
@@ -237,8 +256,7 @@ cdef class SparseDesign(Design):
         for r in range(target.first, target.count):
             z = columns + target.slots[r]
             weighted = stored[r] - z.shift * total
-            for i in range(z.length):
-                self.scattered[z.rows[i]] = q[z.rows[i]] * z.values[i]
+            stored_axpy(self.scattered, 1, q, z)
             for c in range(r + 1):
                 other = columns + target.slots[c]
                 entry = (
@@ -317,13 +335,11 @@ cdef class SparseModel(RowModel):
     cdef void move(self, Index slot, In change) noexcept nogil:
         cdef const Column* z = self.held + slot
         cdef double* residual = self.residual
-        cdef In q = self.q
         cdef double factor
-        cdef Index i, k
+        cdef Index k
         for k in range(self.width):
             factor = change[k]
-            for i in range(z.length):
-                residual[z.rows[i]] -= factor * q[z.rows[i]] * z.values[i]
+            stored_axpy(residual, -factor * self.level, self.varying, z)
             self.offset[k] += factor * z.shift
             self.sums[k] -= factor * (self.stored[slot] - z.shift * self.total)
             residual += self.n

@@ -32,13 +32,14 @@ cdef struct Kernels:
     void (*axpy4)(Out, In, In*, Index) noexcept nogil
     void (*axpy16)(Out, Index, In, In*, Index) noexcept nogil
     void (*axpy4_dot4)(Out, Out, In, In, In*, In*, Index) noexcept nogil
+    void (*square_product)(Out, In, In, Index, bint) noexcept nogil
     void (*accumulate)(Out, Out, double, In, In, Index) noexcept nogil
     void (*exp)(double*, Index) noexcept nogil
     void (*log)(double*, Index) noexcept nogil
     void (*logistic)(Out, Out, In, In, In, In, double, Index) noexcept nogil
     void (*read)(Out, const char*, const Line*, double, double) noexcept nogil
     void (*quantise)(OutBytes, In, Index, double*, double*) noexcept nogil
-    double (*byte_dot)(const int8_t*, const int16_t*, Index) noexcept nogil
+    void (*byte_dot4)(Out, const int8_t**, const int16_t*, Index) noexcept nogil
     void (*byte_axpy4)(OutFloats, const float*, const int8_t**, Index) noexcept nogil
     double (*ceiling)(In, Index) noexcept nogil
     double (*to_shorts)(int16_t*, In, Index) noexcept nogil
