@@ -1,10 +1,13 @@
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 os.environ["MPLBACKEND"] = "Agg"  # No test, and no program that a test starts, opens a window.
+# A shell starts background jobs with Ctrl-C ignored, which would defeat the tests of interruption.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
