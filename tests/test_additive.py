@@ -133,6 +133,7 @@ def test_an_unpenalised_term_is_a_regression_spline():
     assert_allclose(fit.predict(X)[:, 0], design @ np.linalg.lstsq(design, Y)[0], atol=1e-6)
 
 
+@pytest.mark.filterwarnings("error")
 def test_lambda_zero_is_least_squares():
     design = lp.bspline_basis(X, 5, intercept=True)
     fit = lp.additive(X, Y, n_basis=4, lambda_=0)
@@ -261,6 +262,8 @@ def test_bad_input(function, options, message):
 
 
 def test_bad_requests(cv):
+    with pytest.raises(TypeError, match="relax does not apply"):
+        lp.relax_glmnet(cv.glmnet_fit, X, Y)
     with pytest.raises(ValueError, match="7 columns"):
         cv.predict(X[:, 1:])
     with pytest.raises(ValueError, match="'terms'"):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._fit import wording
-from .._fit.fit import Fit, make_fit
+from .._fit.fit import Data, Fit, make_fit
 from .._fit.models import Models
 from .._input.checks import read_choice
 from .._input.columns import read_columns
@@ -24,7 +24,7 @@ from .._solve.path import Path
 from .._types import Floats, Indices, Matrix
 from .basis import AdditiveBasis
 from .components import Components, column_chunks
-from .problem import AdditiveProblem
+from .problem import AdditiveProblem, refuse_inapplicable
 
 _TYPES = ("link", "response", "class", "coefficients", "nonzero", "terms")
 _RUG, _GRID = 51, 201  # the most marks under a plotted curve, and the points along it
@@ -151,10 +151,11 @@ class AdditiveFit(Fit):
             values = (contrasts(len(levels)) - components.center) @ components.slopes
             return Panel(name, levels, values, None, float(values.var(axis=0).sum()))
         rug = self.rugs[self._used_terms.searchsorted(term)]
-        points = np.concatenate([np.linspace(rug[0], rug[-1], _GRID), rug])[:, None]
-        values = components.total(np.broadcast_to(points, (len(points), self.encoding.n_columns)))
-        size = float(values[_GRID:].var(axis=0).sum())
-        return Panel(name, points[:_GRID, 0], values[:_GRID], rug, size)
+        grid = np.union1d(np.linspace(rug[0], rug[-1], _GRID), rug)
+        x = np.broadcast_to(grid[:, None], (len(grid), self.encoding.n_columns))
+        values = components.total(x)
+        size = float(values[grid.searchsorted(rug)].var(axis=0).sum())
+        return Panel(name, grid, values, rug, size)
 
     @property
     def _used_terms(self) -> Indices:
@@ -192,6 +193,10 @@ class AdditiveFit(Fit):
 
     def _pose(self, matrix: Matrix, response: Response) -> Problem:
         return super()._pose(self.basis.design(matrix, np.float64), response)
+
+    def _refit(self, data: Data, purpose: str, **changes: Any) -> Path:
+        refuse_inapplicable("relax", changes.get("relax"))
+        return super()._refit(data, purpose, **changes)
 
     def _nonzero(self, models: Models) -> Any:
         return models.nest([np.flatnonzero(shapes) for shapes in self._shapes(models)])

@@ -28,6 +28,7 @@ _REFUSED = {
     ]
     for name in names
 }
+_DEFAULTS = {"relax": False, "standardize": True}
 _NLAMBDA = 50
 
 
@@ -43,13 +44,17 @@ class AdditiveProblem(Problem):
         return self.basis.design_columns(excluded) if callable(settings.exclude) else excluded
 
 
+def refuse_inapplicable(name: str, value: object) -> None:
+    if name in _REFUSED and value is not None and value is not _DEFAULTS.get(name):
+        raise TypeError(f"{name} does not apply to an additive model, as {_REFUSED[name]}.")
+
+
 def read_raw_problem(
     x: Any, y: Any, family: object, options: dict[str, Any], others: Collection[str] = ()
 ) -> Problem:
     """Check the data and the options of `glmnet` that apply to an additive model."""
     for name, value in options.items():
-        if name in _REFUSED and value is not None:
-            raise TypeError(f"{name} does not apply to an additive model, as {_REFUSED[name]}.")
+        refuse_inapplicable(name, value)
         if name not in OPTIONS:
             refuse_option(name, {*OPTIONS.difference(_REFUSED), *_OF_BASIS, *others, "family"})
     required: dict[str, Any] = {"solver": "precise"}

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PANEL = 3.0, 2.4  # inches
-_MAX_TICKS = 20
+_MAX_TICKS, _LONGEST_TICK = 20, 12
 
 
 class Panel(NamedTuple):
@@ -62,6 +62,7 @@ def _draw_levels(ax: "Axes", panel: Panel, style: dict[str, Any]) -> list[Any]:
         line.set(linestyle="none", marker=style.get("marker", "o"))
     named = places[:: -(-len(places) // _MAX_TICKS)]
     labels = [str(panel.points[k]) for k in named]
+    labels = [t if len(t) <= _LONGEST_TICK else t[: _LONGEST_TICK - 1] + "…" for t in labels]
     turn = 90 * (sum(map(len, labels)) + len(labels) > 30)
     ax.set_xticks(named, labels, rotation=turn, parse_math=False, usetex=False)
     ax.set_xlim(-0.5, len(places) - 0.5)

@@ -75,7 +75,8 @@ def cv_glmnet(
         With ``relax=True``, the blends to choose from; by default 0, 0.25, 0.5, 0.75 and 1.
     adaptive : bool, default False
         Fit again, with each penalty divided by the size of its coefficient at the first fit's
-        ``lambda_min``. Each fold learns these weights from its own training rows.
+        ``lambda_min``. Each fold learns these weights from its own training rows. The first fit
+        is the result if it selects nothing, or is better by a standard error.
     executor : concurrent.futures.Executor or distributed.Client, optional
         Where to run the fits. By default they run on ``n_jobs`` threads.
     **options
