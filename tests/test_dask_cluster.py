@@ -1,6 +1,7 @@
 """Fits on a local cluster of two worker processes, against the same fits in memory."""
 
 import os
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
@@ -80,3 +81,12 @@ def test_the_client_as_an_executor(client):
     x, y = simulate("cox")
     found = lp.cv_glmnet(x, y, "cox", alpha=[0.5, 1], executor=client, **OPTIONS)
     assert_same_choice(found, lp.cv_glmnet(x, y, "cox", alpha=[0.5, 1], **OPTIONS))
+
+
+def test_the_manual_starts_a_cluster():
+    """Its block is marked so that the tests of the docs, which start no cluster, leave it out."""
+    page = (Path(__file__).parents[1] / "docs" / "large-data.md").read_text(encoding="utf-8")
+    x, y = simulate()
+    namespace = {"__name__": "__main__", "lp": lp, "x": lazy(x), "y": y}
+    exec(page.split("```py\n")[1].split("```")[0], namespace)
+    assert_same_choice(namespace["cv"], lp.cv_glmnet(x, y, seed=1))
