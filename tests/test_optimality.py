@@ -210,3 +210,12 @@ def test_ridge_solves_its_linear_system(family, shape, store):
         ridge = len(x) * s / (y.std() if family == "gaussian" else 1)
         b = np.linalg.solve(z.T @ z + ridge * np.eye(shape[1]), z.T @ y)
         assert_allclose(fit.predict(x, s), y.mean(axis=0) + z @ b, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"alpha": 0.5}, {"groups": np.arange(100) // 4}], ids=["lasso", "net", "group"]
+)
+def test_a_shift_of_all_classes_does_not_cost_accuracy(options):
+    """The multinomial loss is flat along such a shift, where rough Newton steps can go far."""
+    x, y, data = simulate("multinomial", 400, 100)
+    assert_optimal(x, y, "multinomial", data, [np.asarray], lambda_min_ratio=0.005, **options)

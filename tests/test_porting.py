@@ -41,10 +41,11 @@ def elastic_net(alpha, s_y):
 
 
 def logistic(alpha, s_y):
-    model = linear_model.LogisticRegression(C=1 / (N * LAMBDA), l1_ratio=alpha, solver="saga")
+    model = linear_model.LogisticRegression(l1_ratio=alpha, solver="saga")
+    strength = {"alpha": N * LAMBDA} if hasattr(model, "alpha") else {"C": 1 / (N * LAMBDA)}
     if model.get_params().get("penalty") == "l2":  # before scikit-learn 1.8
         model.set_params(penalty="elasticnet")
-    return model.set_params(random_state=0, **TIGHT)
+    return model.set_params(random_state=0, **strength, **TIGHT)
 
 
 @pytest.mark.parametrize(
