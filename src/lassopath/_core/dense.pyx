@@ -2,7 +2,7 @@
 cimport cython
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int8_t, int16_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from lassopath._core.residuals import BatchedModel, DenseModel
 
@@ -52,15 +52,14 @@ cdef class DenseDesign(Design):
         self.columns = <const Index*>address(scaling.columns)
         self.center = <In>address(scaling.center)
         self.scale = <In>address(scaling.multiplier)
-        memcpy(self.gain, self.norm, self.p * sizeof(double))
         self.stride = (self.n + 7) & ~7
         if self.stride % 512 == 0:  # columns 4 KiB apart would evict one another
             self.stride += 8
         self.visit_cost, self.pair_cost = self.n + 100, self.n / 3. + 15
         self.copy = <double**>self.arena.take(self.p * sizeof(double*))
-        self.held = <In*>self.arena.take((self.p + 1) * sizeof(In))
-        self.chosen = <In*>self.arena.take((self.p + 1) * sizeof(In))
-        self.missing = self.arena.indices(self.p)
+        self.held = <In*>self.arena.reserve(self.p + 1)
+        self.chosen = <In*>self.arena.reserve(self.p + 1)
+        self.missing = <Index*>self.arena.reserve(self.p)
         self.inverse_weights = self.arena.doubles(self.n)
         cdef double* ones = self.arena.doubles(self.n)
         cdef Index i

@@ -37,7 +37,7 @@ cdef class Design:
     cdef In weights
     cdef In norm  # √Σ w·z², by position
     cdef Index* ascending
-    cdef double* gain
+    cdef In gain
     cdef double* blur
     cdef bint is_sketched, is_euclidean
     cdef double visit_cost, pair_cost, lookup_cost  # a held column, a Gram entry, a lone gradient

@@ -15,7 +15,7 @@ cdef class Design:
         self.arrays = [weights, scaling]
         self.weights, self.norm = <In>address(weights), <In>address(scaling.norm)
         self.n, self.p, self.outputs, self.size = len(weights), p, outputs, 1
-        self.gain = self.arena.doubles(p)
+        self.gain = self.norm
         self.blur = self.arena.doubles(p)
         self.lookup_cost = 1
         self.ascending = self.arena.indices(p + 1)
@@ -75,7 +75,7 @@ cdef class RowModel(Model):
     def __init__(self, Design design):
         self.arena = Arena()
         self.design = design
-        self.known = self.arena.doubles(design.p + 1)
+        self.known = self.arena.reserve(design.p + 1)
 
     cdef void open(
         self, double* residual, Index width, In q, double total, bint same_weights

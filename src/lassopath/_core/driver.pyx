@@ -1,6 +1,6 @@
 """The path driver: chooses each lambda, screens, has it solved, and decides when to stop."""
 cimport cython
-from libc.math cimport INFINITY, fabs, isfinite, pow, sqrt
+from libc.math cimport INFINITY, fabs, pow, sqrt
 from libc.string cimport memcpy
 
 import numpy as np
@@ -60,7 +60,9 @@ cdef class Driver:
     cdef Index length, first_stop, lag, dfmax
     cdef Gain gain
     cdef bint precise, refit, all_strong
-    cdef double ratio, fdev, devmax, tol, null_deviance, gradient_scale, exact_goal, reached
+    cdef readonly double null_deviance
+    cdef double ratio, fdev, devmax, tol, gradient_scale, exact_goal, reached
+    cdef double deviance  # of the last point
     cdef public double top  # λ_max, or −1 until it is known
     cdef readonly Index unfinished
     cdef readonly bint separated, starts_null
@@ -71,7 +73,7 @@ cdef class Driver:
         loss.attach(self.strong)
         self.screen, self.sweep = Screen(loss, basis), Sweep(loss, basis, schedule.bounded)
         self.rounds = Rounds(self.screen, self.sweep, schedule, control)
-        self.safe = self.arena.doubles((loss.p + 1) * loss.outputs)
+        self.safe = self.arena.reserve((loss.p + 1) * loss.outputs)
         self.given, self.length = <In>address(schedule.lambdas), schedule.length
         self.record = Record(self.strong, self.length)
         self.precise, self.refit, self.all_strong = schedule.precise, schedule.refit, schedule.all_strong
@@ -85,7 +87,7 @@ cdef class Driver:
         return self.rounds.passes + (0 if self.newton is None or self.refit else self.newton.passes)
 
     def start(self, intercepts, bint refine):
-        """Move to the model with these intercepts, or to the best ones. Return its deviance."""
+        """Move to the model with these intercepts, or to the best ones."""
         memcpy(self.safe, address(intercepts), self.loss.outputs * sizeof(double))
         with nogil:
             self.resume(self.precise and not refine)
@@ -103,7 +105,6 @@ cdef class Driver:
                 self.resume(self.precise)
             self.null_deviance = self.loss.deviance()
             self.exact_goal = 1e-13 * sqrt(self.null_deviance * self.loss.total_weight)
-        return self.null_deviance
 
     def start_cold(self, double anchor, double null_intercept, double null_deviance):
         """Start a family object from 0, as R does. Its first step is halved towards `anchor`."""
@@ -204,6 +205,7 @@ cdef class Driver:
         self.screen.admit(alpha * max(2 * lam - self.reached, min(lam, 0.85 * self.reached)))
         self.reached = min(lam, self.reached)
         status = self.newton.solve(lam, goal if lam > 0 else self.exact_goal)
+        self.deviance = self.loss.deviance()
         if lam == 0 and self.newton.is_separated():
             self.separated = True
             return SOLVED if status == UNFINISHED else status
@@ -245,8 +247,11 @@ cdef class Driver:
             return self.rescue(0)
         if self.rounds.test != OBJECTIVE:
             self.screen.admit(self.penalty.alpha * (2 * lam - previous))
+        # R's steps have no line search, and can settle far above where they began.
+        cdef double ceiling = self.deviance / 2 + lam * self.strong.penalty_value()
         status = self.solve_refit() if self.refit else self.rounds.solve(lam)
-        if status == DIVERGED or (status == SOLVED and not isfinite(self.loss.deviance())):
+        self.deviance = self.loss.deviance() if status <= UNFINISHED else 0
+        if status == DIVERGED or not self.deviance / 2 <= ceiling + SHORTFALL * self.null_deviance:
             self.rounds.was_halved = False
             return self.rescue(lam)
         return status
@@ -260,7 +265,7 @@ cdef class Driver:
         self.screen.hold_back, self.newton.last_lambda = False, 0
         if self.top < 0:
             self.top = self.screen.largest(True) / max(self.penalty.alpha, 1e-3)
-        self.reached = self.top
+        self.reached, self.deviance = self.top, self.loss.deviance()
         return 0
 
     cdef End stop_rule(self) noexcept nogil:
@@ -282,6 +287,7 @@ cdef class Driver:
         cdef Index k
         cdef Status status
         cdef End end
+        self.deviance = self.null_deviance
         if self.precise:
             self.fit_unpenalised()
         elif self.all_strong:
@@ -302,7 +308,7 @@ cdef class Driver:
                     self.top = self.screen.largest(True) / max(alpha, 1e-3)
                 lam = self.top
             self.record.add(
-                lam, 1 - self.loss.deviance() / self.null_deviance if self.null_deviance > 0 else 0,
+                lam, 1 - self.deviance / self.null_deviance if self.null_deviance > 0 else 0,
                 <In>self.rounds.unhalved if self.rounds.was_halved else self.coefficients(),
             )
             if self.record.used_count > self.rounds.pmax:

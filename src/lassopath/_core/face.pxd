@@ -27,4 +27,5 @@ cdef class Face:
     cdef void find(self, double lam) noexcept nogil
     cdef In in_columns(self, In theta) noexcept nogil
     cdef int product(self, double* out, In v) except -1 nogil
+    cdef double weigh(self, In v) noexcept nogil
     cdef double first_kink(self, In step) noexcept nogil

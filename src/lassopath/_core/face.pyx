@@ -13,8 +13,8 @@ cdef class Face:
         self.arena, self.loss, self.basis, self.intercept = arena, loss, basis, intercept
         self.strong, self.penalty = loss.strong, loss.strong.penalty
         self.blocks.items, self.slots.items = arena.indices(self.penalty.blocks), arena.indices(loss.p + 1)
-        self.free = arena.doubles((loss.p + 1) * loss.outputs)
-        self.work = arena.doubles((loss.p + 1) * loss.outputs)
+        self.free = arena.reserve((loss.p + 1) * loss.outputs)
+        self.work = arena.reserve((loss.p + 1) * loss.outputs)
         self.bend, self.square = arena.doubles(self.penalty.blocks), arena.doubles(self.penalty.blocks)
 
     cdef void find(self, double lam) noexcept nogil:
@@ -84,6 +84,14 @@ cdef class Face:
             for i in range(first, last):
                 out[i] = self.free[i] * (out[i] + diagonal * v[i] - along * theta[i])
         return 0
+
+    cdef double weigh(self, In v) noexcept nogil:
+        """About the loss's curvature along v, were the columns orthogonal."""
+        cdef Index i
+        cdef double total = 0
+        for i in range(self.length):
+            total += self.loss.spread(i // self.penalty.outputs) * v[i] * v[i]
+        return total * self.loss.total_weight
 
     cdef double first_kink(self, In step) noexcept nogil:
         """The share of a step at which it leaves the face."""

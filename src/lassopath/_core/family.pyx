@@ -243,7 +243,7 @@ cdef class Multinomial(Family):
             return
         self.is_linearised = True
         memset(work, 0, n * sizeof(double))
-        for k in range(self.outputs):
+        for _ in range(self.outputs):
             for i in range(n):
                 mean[i] = odds[i] / total[i]
             for i in range(n):

@@ -13,7 +13,7 @@ from lassopath._core.runtime cimport address
 cdef class Loss:
     def __init__(self, Index p, Index outputs, Watch watch):
         self.arena, self.watch, self.p, self.outputs = Arena(), watch, p, outputs
-        self.coef = self.arena.doubles((p + 1) * outputs)
+        self.coef = self.arena.reserve((p + 1) * outputs)
         self.stiffness = self.total_weight = self.version = self.state = 1
 
     cdef int attach(self, StrongSet strong) except -1:
@@ -104,7 +104,7 @@ cdef class MomentLoss(Loss):
         self.null_gradient, self.null_deviance = <In>address(gradient), deviance
         self.model = self.gram = GramModel(self.p + 1, self.outputs)
         self.fitted = self.arena.doubles(self.outputs * self.stride)
-        self.work = self.arena.doubles((self.p + 1) * self.outputs)
+        self.work = self.arena.reserve((self.p + 1) * self.outputs)
         self.quadratic = True
         cdef Extension target
         self.gram.grow(1, &target)  # the data are centred, so the intercept's slot stays apart

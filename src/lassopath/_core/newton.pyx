@@ -32,18 +32,17 @@ cdef class Newton:
         self.face = Face(self.loss, sweep.basis, intercept)
         self.preconditioner = Preconditioner(self.face)
         self.restless.items = arena.indices(self.penalty.blocks)
-        self.gradient, self.descent = arena.doubles(entries), arena.doubles(entries)
-        self.step, self.search = arena.doubles(entries), arena.doubles(entries)
-        self.image, self.before = arena.doubles(entries), arena.doubles(entries)
-        self.older = arena.doubles(entries)
+        self.gradient, self.descent = arena.reserve(entries), arena.reserve(entries)
+        self.step, self.search = arena.reserve(entries), arena.reserve(entries)
+        self.image, self.before = arena.reserve(entries), arena.reserve(entries)
+        self.older = arena.reserve(entries)
 
     cdef double evaluate(self) except? -1 nogil:
         """Move the loss to the present coefficients, and give the objective."""
-        self.loss.follow(self.face.in_columns(self.strong.coef))
-        self.loss.refresh(ALL)
         if self.loss.coupled:
             centre_classes(self.strong, True, self.image)
-            self.loss.relabel(self.face.in_columns(self.strong.coef))
+        self.loss.follow(self.face.in_columns(self.strong.coef))
+        self.loss.refresh(ALL)
         return self.loss.deviance() / 2 + self.lam * self.strong.penalty_value()
 
     cdef int advance(self, double share, double kink, Index trials) except -1 nogil:
@@ -148,7 +147,7 @@ cdef class Newton:
         cdef Index i, products = 0, past_kink = 0, length = self.face.length
         cdef double* residual = self.descent
         cdef double size = 0, previous = 0, first = 0, curvature, share
-        cdef bint restarts = True
+        cdef bint is_flat, restarts = True
         for i in range(length):
             residual[i] *= self.face.free[i]
         memset(self.step, 0, length * sizeof(double))
@@ -163,11 +162,12 @@ cdef class Newton:
                 self.search[i] = self.image[i] + share * self.search[i] if share else self.image[i]
             self.face.product(self.image, self.search)
             curvature = kernel.dot(self.search, self.image, length)
-            share = size / curvature if curvature > 1e-13 * size else (products == 0)
+            is_flat = not curvature > 1e-13 * (size if self.lam > 0 else self.face.weigh(self.search))
+            share = (products == 0 and self.lam > 0) if is_flat else size / curvature
             kernel.axpy(self.step, share, NULL, self.search, length)
             kernel.axpy(residual, -share, NULL, self.image, length)
             products += 1
-            if not curvature > 1e-13 * size:
+            if is_flat:  # as along collinear columns, where only rounding would drive the step
                 break
             past_kink += self.face.first_kink(self.step) < 1
             restarts = self.preconditioner.charge(products)

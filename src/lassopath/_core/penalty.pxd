@@ -17,8 +17,8 @@ cdef class Penalty:
     cdef Index* starts  # block g owns the positions starts[g] … starts[g + 1] − 1
     cdef double alpha, ridge_share
     cdef bint separable  # no norm term, so each entry of a block stands alone
-    cdef double* norm
-    cdef double* l1
+    cdef In norm
+    cdef In l1
     cdef In weight
     cdef In lower  # by position and output, or NULL
     cdef In upper

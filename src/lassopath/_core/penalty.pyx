@@ -24,12 +24,15 @@ cdef class Penalty:
         self.alpha, self.ridge_share, self.separable = terms.alpha, terms.ridge_share, share == 1
         self.lower, self.upper = <In>address(terms.lower), <In>address(terms.upper)
         self.starts = self.arena.indices(self.blocks + 1)
-        self.norm, self.l1 = self.arena.doubles(self.blocks), self.arena.doubles(self.blocks)
+        cdef double* norm = self.arena.reserve(self.blocks)
+        cdef double* l1 = self.arena.reserve(self.blocks)
         self.widest = 1
         for g in range(self.blocks):
             self.starts[g + 1] = g + 1 if starts == NULL else starts[g + 1]
             self.widest = max(self.widest, self.size(g))
-            self.norm[g], self.l1[g] = (1 - share) * self.weight[g], share * factor[g]
+            if share < 1:
+                norm[g], l1[g] = (1 - share) * self.weight[g], share * factor[g]
+        self.norm, self.l1 = norm, <In>l1 if share < 1 else factor
         self.p = self.starts[self.blocks]
 
     cdef double value(self, Index block, In theta) noexcept nogil:
@@ -79,7 +82,7 @@ cdef class Penalty:
     ) noexcept nogil:
         """The distance from the KKT conditions. `out` gets the steepest feasible descent."""
         cdef Index i, entry = self.starts[block] * self.outputs, count = self.entries(block)
-        cdef double l1 = lam * self.alpha * self.l1[block], length = 0, slope
+        cdef double l1 = lam * self.alpha * self.l1[block], length = 0, slope, limit
         cdef double pull = lam * self.alpha * self.norm[block], shrink = lam * self.ridge(block)
         if pull > 0:
             for i in range(count):
@@ -91,8 +94,9 @@ cdef class Penalty:
                 slope = soft(gradient[i], l1)
             else:
                 slope = gradient[i] - shrink * theta[i] - copysign(l1, theta[i])
-            if self.lower != NULL and theta[i] == (self.upper if slope > 0 else self.lower)[entry + i]:
-                slope = 0
+            if self.lower != NULL:
+                limit = self.upper[entry + i] if slope > 0 else self.lower[entry + i]
+                slope = 0 if fabs(limit - theta[i]) <= 1e-13 * fabs(theta[i]) else slope
             out[i] = slope
         return max(self.magnitude(block, out, 0) - (pull if length == 0 else 0), 0.)
 

@@ -143,7 +143,8 @@ cdef class Preconditioner:
 
     cdef int refactor(self, bint renew) except -1 nogil:
         cdef Index c, k, r, entry
-        cdef double jitter = 1e-12  # the Hessian can be singular, as with twin columns
+        # The Hessian is singular with twin columns, and always along a shift of all classes.
+        cdef double jitter = 1e-7 if self.loss.coupled else 1e-12
         for r in range(self.size):
             self.row[self.entry[r]] = 0
         self.size, self.waste = 0, 0

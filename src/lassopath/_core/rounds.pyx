@@ -20,8 +20,8 @@ cdef class Rounds:
         self.opening_loop = self.test == NO_TEST or self.test == OBJECTIVE
         self.maxit, self.pmax, self.most_rounds = control.maxit, schedule.pmax, control.mxitnr
         self.thresh, self.epsnr, self.big = control.thresh, control.epsnr, control.big
-        self.before = self.arena.doubles((self.loss.p + 1) * self.loss.outputs)
-        self.unhalved = self.arena.doubles((self.loss.p + 1) * self.loss.outputs)
+        self.before = self.arena.reserve((self.loss.p + 1) * self.loss.outputs)
+        self.unhalved = self.arena.reserve((self.loss.p + 1) * self.loss.outputs)
         self.work = self.arena.doubles(self.loss.outputs)
 
     cdef int fit_intercepts(self) except -1 nogil:

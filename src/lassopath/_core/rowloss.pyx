@@ -55,7 +55,7 @@ cdef class RowLoss(Loss):
         self.coarse = Coarse(design)
         self.gram = GramModel(min(design.p + 1, <Index>LARGEST_GRAM), design.outputs)
         self.eta, self.shift = self.arena.doubles(length), self.arena.doubles(length)
-        self.before, self.change = self.arena.doubles(length), self.arena.doubles((self.p + 1) * self.outputs)
+        self.before, self.change = self.arena.doubles(length), self.arena.reserve((self.p + 1) * self.outputs)
         self.ones, self.gram_weights = self.arena.doubles(self.n), self.arena.doubles(self.n)
         self.loose = self.arena.indices(self.n)
         if family.floor > 0:
@@ -117,7 +117,7 @@ cdef class RowLoss(Loss):
         """What a Gram matrix would save on one model with so many visits."""
         cdef Index size = self.design.size
         cdef Index passes = self.strong.moved.count + (0 if self.quadratic else size)
-        if self.exact or size > LARGEST_GRAM:
+        if self.exact or size > LARGEST_GRAM or size > self.n < self.p // 10:  # wide x: little gain
             return -INFINITY
         return self.width * (
             visits * (2 * self.design.visit_cost - size - 50) - passes * self.design.visit_cost
@@ -262,7 +262,7 @@ cdef class RowLoss(Loss):
         if self.rough and slots.count == self.design.size and self.coarse.pays():
             if self.base_size == 0:
                 self.base_score = self.arena.doubles(length)
-                self.base_gradient = self.arena.doubles((self.p + 1) * self.outputs)
+                self.base_gradient = self.arena.reserve((self.p + 1) * self.outputs)
             self.base_size = slots.count
             memcpy(self.base_score, self.family.score, length * sizeof(double))
             memcpy(self.base_gradient, out, entries * sizeof(double))

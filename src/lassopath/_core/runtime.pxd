@@ -13,6 +13,7 @@ cdef class Arena:
 
     cdef void* take(self, Index size) except NULL nogil
     cdef double* doubles(self, Index count) except NULL nogil
+    cdef double* reserve(self, Index count) except NULL nogil
     cdef Index* indices(self, Index count) except NULL nogil
     cdef char* flags(self, Index count) except NULL nogil
     cdef int release(self, void* block) except -1 nogil

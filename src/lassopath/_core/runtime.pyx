@@ -4,6 +4,7 @@ from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdlib cimport calloc, free
 
+import mmap
 import threading
 from concurrent.futures import CancelledError
 
@@ -20,6 +21,7 @@ cdef extern from *:
     const Index ALIGNMENT
 
 cdef Index LARGE = 1 << 18  # from here on NumPy allocates, as it asks for huge pages
+cdef Index SPARING = 1 << 13
 cdef double WORK_PER_CHECK = 3e7
 
 
@@ -73,6 +75,15 @@ cdef class Arena:
 
     cdef double* doubles(self, Index count) except NULL nogil:
         return <double*>self.take(count * sizeof(double))
+
+    cdef double* reserve(self, Index count) except NULL nogil:
+        """Room for `count` 8-byte items, few of which may be used. Unused pages take no memory."""
+        if count < SPARING or ALIGNMENT == 8:
+            return self.doubles(count)
+        with gil:
+            pages = mmap.mmap(-1, 8 * count, access=mmap.ACCESS_COPY)
+            self.large[<size_t>address(pages)] = pages
+            return <double*>address(pages)
 
     cdef Index* indices(self, Index count) except NULL nogil:
         return <Index*>self.take(count * sizeof(Index))

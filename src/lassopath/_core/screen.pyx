@@ -21,9 +21,9 @@ cdef class Screen:
         self.arena, self.loss, self.basis = Arena(), loss, basis
         self.strong, self.penalty, self.next_level = loss.strong, penalty, INFINITY
         self.outside = List(self.arena.indices(penalty.blocks), penalty.blocks)
-        self.candidates.items = self.arena.indices(penalty.blocks)
+        self.candidates.items = <Index*>self.arena.reserve(penalty.blocks)
         self.joining.items = self.arena.indices(penalty.blocks)
-        self.positions.items = self.arena.indices(penalty.p)
+        self.positions.items = <Index*>self.arena.reserve(penalty.p)
         self.gradient = self.arena.doubles(penalty.p * penalty.outputs)
         for block in range(penalty.blocks):
             self.outside.items[block] = block

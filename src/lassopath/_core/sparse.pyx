@@ -148,7 +148,9 @@ cdef class SparseDesign(Design):
         cdef Index i, j, length, stored = 0
         cdef int32_t* kept_rows
         cdef double* kept
+        cdef double* gain = self.arena.doubles(self.p)
         cdef double shift
+        self.gain = gain
         with nogil:
             for j in range(self.p):
                 stored += x.starts[columns[j] + 1] - x.starts[columns[j]] + 3
@@ -164,7 +166,7 @@ cdef class SparseDesign(Design):
                 shift = center[j] if length == self.n else 0
                 for i in range(length):
                     kept[i] = (kept[i] - shift) * scale[j]
-                    self.gain[j] += fabs(kept[i])
+                    gain[j] += fabs(kept[i])
                 while length % 4:
                     kept_rows[length], kept[length] = <int32_t>(length % self.n), 0
                     length += 1

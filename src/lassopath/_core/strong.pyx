@@ -9,16 +9,17 @@ cdef class StrongSet:
         cdef Arena arena = Arena()
         cdef Index position
         self.arena, self.penalty, self.outputs, self.size = arena, penalty, penalty.outputs, 1
-        self.position, self.slot = arena.indices(penalty.p + 1), arena.indices(penalty.blocks)
-        self.ascending = arena.indices(penalty.p + 1)
-        self.members = List(arena.indices(penalty.blocks), 0)
-        self.active = List(arena.indices(penalty.blocks), 0)
-        self.moved = List(arena.indices(penalty.p + 1), 1)
+        self.slot = arena.indices(penalty.blocks)
+        self.position = <Index*>arena.reserve(penalty.p + 1)
+        self.ascending = <Index*>arena.reserve(penalty.p + 1)
+        self.members = List(<Index*>arena.reserve(penalty.blocks), 0)
+        self.active = List(<Index*>arena.reserve(penalty.blocks), 0)
+        self.moved = List(<Index*>arena.reserve(penalty.p + 1), 1)
         self.rest = List(arena.indices(penalty.p), penalty.p)
         for position in range(penalty.p):
             self.rest.items[position] = position
         self.is_active = arena.flags(penalty.blocks)
-        self.coef = arena.doubles((penalty.p + 1) * self.outputs)
+        self.coef = arena.reserve((penalty.p + 1) * self.outputs)
 
     cdef void admit(self, List blocks) noexcept nogil:
         """Add blocks, given in increasing order."""

@@ -1,5 +1,7 @@
 """Family objects as the compiled solver calls them, and their null models."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .._core.driver import Driver
@@ -63,11 +65,11 @@ class Glm:
         assumed, self._assumed = self._assumed, None
         return assumed and (assumed[0][0] - self.offset[0], assumed[1])
 
-    def start_exactly(self, driver: Driver) -> float:
+    def start_exactly(self, driver: Driver) -> None:
         intercept = self._null(1.0)[:1] - self.offset[:1]
-        return driver.start(intercept, self.intercept and self._has_offset)
+        driver.start(intercept, self.intercept and self._has_offset)
 
-    def start(self, driver: Driver, unpenalised: Floats, total: float) -> float:
+    def start(self, driver: Driver, unpenalised: Floats, total: float) -> None:
         """Begin as R does: λ_max and the first model come from fits of the unpenalised columns."""
         null = self._null(total)
         deviance = self._deviance(null, self.weights)
@@ -80,7 +82,6 @@ class Glm:
         first = self._reweighted_fit(unpenalised, 1.0) if len(unpenalised) else self._null(1.0)
         self._assumed = (first, True)
         driver.start_cold(first[0] - self.offset[0], null[0] - self.offset[0], deviance)
-        return deviance
 
     def _deviance(self, eta: Floats, weights: Floats) -> float:
         terms = working_terms(self.family, self.y, weights, eta, False)
@@ -130,7 +131,7 @@ class Glm:
         """Return the null model if there are columns, or else some valid intercept."""
         if columns:
             return self._null(total)
-        trials = (
+        trials: Iterable[Floats] = (
             self._level() + (self.offset - end) for end in (self.offset.min(), self.offset.max())
         )
         return min(trials, key=lambda eta: self._deviance(eta, self.weights))

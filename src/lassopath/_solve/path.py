@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from .._types import Floats, Indices
+from ..exceptions import LassopathWarning
+
+Note = tuple[str, type[LassopathWarning]]  # a warning that has yet to be given
 
 
 @dataclass(frozen=True, eq=False)

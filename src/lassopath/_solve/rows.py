@@ -74,28 +74,27 @@ class RowSample(Sample):
         centred = self._x.take(self._rows, columns) - self.mean[columns, None]
         return (centred * self._weights) @ centred.T
 
-    def start(self, driver: Driver, scaling: Scaling, unpenalised: Indices) -> float:
-        if self._glm is not None:
-            if self.settings.solver == "precise":
-                return self._glm.start_exactly(driver)
-            free = self._x.take(self._rows, scaling.columns[unpenalised])
-            free = (free - scaling.center[unpenalised, None]) * scaling.multiplier[
-                unpenalised, None
-            ]
-            return self._glm.start(driver, free, self.weight)
-        if not self.settings.intercept or self.family in ("gaussian", "mgaussian"):
-            return super().start(driver, scaling, unpenalised)
+    def start(self, driver: Driver, scaling: Scaling, unpenalised: Indices) -> None:
         offset = self._response.offset
-        if self.family == "poisson":
+        if self._glm is not None and self.settings.solver == "precise":
+            self._glm.start_exactly(driver)
+        elif self._glm is not None:
+            free = self._x.take(self._rows, scaling.columns[unpenalised]).T
+            free = (free - scaling.center[unpenalised]) * scaling.multiplier[unpenalised]
+            self._glm.start(driver, free.T, self.weight)
+        elif not self.settings.intercept or self.family in ("gaussian", "mgaussian"):
+            super().start(driver, scaling, unpenalised)
+        elif self.family == "poisson":
             top = 0.0 if offset is None else offset.max()
             exposure = 1.0 if offset is None else np.exp(offset - top) @ self._weights
-            return driver.start(np.log(self._y @ self._weights / exposure) - top, False)
-        if offset is not None:
-            return driver.start(np.zeros(len(offset)), True)
-        return driver.start(class_intercepts(self._y @ self._weights), False)
+            driver.start(np.log(self._y @ self._weights / exposure) - top, False)
+        elif offset is not None:
+            driver.start(np.zeros(len(offset)), True)
+        else:
+            driver.start(_class_intercepts(self._y @ self._weights), False)
 
 
-def class_intercepts(shares: Floats) -> Floats:
+def _class_intercepts(shares: Floats) -> Floats:
     """Return the logit of one share, or the centred logarithms of several."""
     logs = np.log(shares)
     intercepts: Floats = logs - (np.log1p(-shares) if len(shares) == 1 else logs.mean())

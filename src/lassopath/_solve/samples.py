@@ -36,9 +36,9 @@ class Sample(ABC):
     def covariance(self, columns: Indices) -> Floats:
         """Return the weighted covariance of a few columns."""
 
-    def start(self, driver: Driver, scaling: Scaling, unpenalised: Indices) -> float:
-        """Put the driver at the null model, and return its deviance for weights that sum to 1."""
-        return driver.start(np.zeros(len(self.y_scale)), False)
+    def start(self, driver: Driver, scaling: Scaling, unpenalised: Indices) -> None:
+        """Put the driver at the null model."""
+        driver.start(np.zeros(len(self.y_scale)), False)
 
     def scale_response(self, mean: Floats, variance: Floats) -> Floats:
         """Centre and scale for least squares. Return the mean squares of the working response."""

@@ -20,7 +20,10 @@ class Scaling(NamedTuple):
 
     def subset(self, positions: Indices) -> "Scaling":
         """Keep some of the columns, with no groups."""
-        return Scaling(*(field[positions] for field in self[:4]))  # type: ignore[arg-type, index]
+        columns, center, multiplier, norm = self[:4]
+        return Scaling(
+            columns[positions], center[positions], multiplier[positions], norm[positions]
+        )
 
 
 def choose_scaling(

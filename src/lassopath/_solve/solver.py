@@ -10,14 +10,14 @@ from .._core.driver import Driver
 from .._core.penalty import Penalty
 from .._core.runtime import Watch
 from .._types import Floats, Indices
-from ..exceptions import ConvergenceWarning, LassopathWarning, PathWarning, SeparationWarning
-from .path import Path
+from ..exceptions import ConvergenceWarning, PathWarning, SeparationWarning
+from .path import Note, Path
+from .relax import refit_path
 from .samples import Sample
 from .scaling import Scaling, choose_scaling
 from .schedule import Schedule, make_schedule
 from .terms import barred_columns, block_labels, block_weights, penalty_terms
 
-Note = tuple[str, type[LassopathWarning]]
 _NONE = np.empty(0, np.intp)
 
 
@@ -47,8 +47,8 @@ class Solver:
             sample.family, settings, (sample.n, self.p), self.outputs, self.unit
         )
 
-    def _start(self, scaling: Scaling, schedule: Schedule) -> tuple[Driver, float, Floats]:
-        """Return a driver at the null model, that model's deviance, and the blocks' weights."""
+    def _start(self, scaling: Scaling, schedule: Schedule) -> tuple[Driver, Floats]:
+        """Return a driver at the null model, and the blocks' weights."""
         sample, settings = self.sample, self.settings
         loss = sample.loss(scaling, self.watch)
         if (
@@ -67,7 +67,8 @@ class Solver:
         terms = penalty_terms(settings, scaling, weights, sample.y_scale, joint)
         driver = Driver(loss, Penalty(terms, self.outputs), basis, schedule, settings.control)
         unpenalised = np.flatnonzero(weights[0] == 0) if schedule.test == "objective" else _NONE
-        return driver, sample.start(driver, scaling, unpenalised), weights[0]
+        sample.start(driver, scaling, unpenalised)
+        return driver, weights[0]
 
     def require_signal(self) -> None:
         """Refuse whole data in which there is nothing to fit, though a fold may be like that."""
@@ -83,51 +84,41 @@ class Solver:
         if sample.is_constant:
             scaling = scaling.subset(_NONE)
             schedule = schedule._replace(refit=True, precise=True)
-        driver, deviance, _ = self._start(scaling, schedule)
+        driver = self._start(scaling, schedule)[0]
         if self.settings.alpha == 0 and driver.top < 0 and not schedule.all_strong:
             driver.find_top()  # R's ridge reads λ_max before it fits the unpenalised columns
-        stop = driver.run()
-        notes = self._notes(driver, stop)
-        lambdas, *models, ratios = self._read(driver, scaling)
-        if self.settings.lambda_ is not None:
-            lambdas = self.settings.lambda_[: len(lambdas)].copy()
-            stop = "user" if stop == "nlambda" else stop
-        else:
-            lambdas *= self.unit
-        nulldev = 0.0 if sample.is_constant else deviance * sample.weight * self.unit**2
-        path = Path(
-            lambdas,
-            *models,
-            ratios,
-            nulldev,
-            driver.passes,
-            stop,
-            driver.starts_null,
-            self.excluded,
-        )
-        if not len(lambdas):
-            path = self._empty(path)
+        path = self._run(driver, scaling)
+        notes = self._notes(driver, path.stop)
+        if self.settings.lambda_ is not None:  # as given, and not as rounded by scaling
+            path.lambda_[:] = self.settings.lambda_[: len(path.lambda_)]
+        if not len(path.lambda_):  # no point was solved, so the null model stands at λ = ∞
+            null = self.unpenalised(_NONE)[0]
+            path = replace(null, lambda_=np.array([np.inf]), npasses=path.npasses, stop=path.stop)
         if self.settings.relax:
-            path = replace(path, refit=self._refit(path, notes))
+            maxp = sample.n - 3 if self.settings.maxp is None else self.settings.maxp
+            path = replace(path, refit=refit_path(path, maxp, self.unpenalised, notes))
         return Outcome(path, notes)
 
-    def _read(self, driver: Driver, scaling: Scaling) -> tuple[Floats, Indices, Floats, Floats, Floats]:
-        arrays = driver.record.unscale(scaling, self.sample.y_center, self.sample.y_scale)
-        if self.sample.family == "multinomial":
-            arrays[3][:] -= arrays[3].mean(axis=1, keepdims=True)
-        elif self.sample.family == "cox":  # predictions use x as given, not as centred
-            arrays[3][:] = 0
-        return arrays
-
-    def _empty(self, path: Path) -> Path:
-        """Return the null model, which stands at λ = ∞ when no point could be solved."""
-        null = self._unpenalised(_NONE)[0]
-        return replace(
-            null,
-            lambda_=np.array([np.inf]),
-            nulldev=path.nulldev,
-            npasses=path.npasses,
-            stop=path.stop,
+    def _run(self, driver: Driver, scaling: Scaling) -> Path:
+        sample, stop = self.sample, driver.run()
+        lambdas, support, values, intercepts, ratios = driver.record.unscale(
+            scaling, sample.y_center, sample.y_scale
+        )
+        if sample.family == "multinomial":
+            intercepts -= intercepts.mean(axis=1, keepdims=True)
+        elif sample.family == "cox":  # predictions use x as given, not as centred
+            intercepts[:] = 0
+        return Path(
+            lambdas * self.unit,
+            support,
+            values,
+            intercepts,
+            ratios,
+            0.0 if sample.is_constant else driver.null_deviance * sample.weight * self.unit**2,
+            driver.passes,
+            "user" if stop == "nlambda" and self.settings.lambda_ is not None else stop,
+            driver.starts_null,
+            self.excluded,
         )
 
     def _notes(self, driver: Driver, stop: str) -> list[Note]:
@@ -155,53 +146,18 @@ class Solver:
             notes.append((message, SeparationWarning))
         return notes
 
-    def _unpenalised(self, positions: Indices) -> tuple[Path, Driver]:
-        scaling = self.scaling.subset(positions)
+    def unpenalised(self, columns: Indices) -> tuple[Path, bool]:
+        """Return the fit of some columns at λ = 0, and whether they separate the data."""
+        scaling = self.scaling.subset(self._positions(columns))
         schedule = self.schedule._replace(lambdas=np.zeros(1), length=1, pmax=self.p, refit=True)
         driver = self._start(scaling, schedule)[0]
-        driver.run()
-        *models, ratios = self._read(driver, scaling)
-        return Path(*models, ratios, 0.0, driver.passes, "user", True, self.excluded), driver
+        return self._run(driver, scaling), driver.separated
 
     def _positions(self, columns: Indices) -> Indices:
         """Return the position of each column, or −1 if it is not eligible."""
         position = np.full(self.p, -1)
         position[self.scaling.columns] = np.arange(len(self.scaling.columns))
         return position[columns]
-
-    def _refit(self, path: Path, notes: list[Note]) -> Path:
-        """Refit each distinct support without penalty, up to the first that is too large."""
-        used = path.values.any(axis=1)
-        maxp = self.sample.n - 3 if self.settings.maxp is None else self.settings.maxp
-        fits = used.sum(axis=1) <= maxp
-        count = max(int(fits.nonzero()[0].max(initial=0)) + 1, 1)
-        values, intercepts, ratios = (
-            array[:count].copy() for array in (path.values, path.intercepts, path.dev_ratio)
-        )
-        positions, passes, separated = self._positions(path.support), 0, False
-        first: dict[bytes, int] = {}
-        for k in range(count):
-            same = first.setdefault(used[k].tobytes(), k) if fits[k] else max(k - 1, 0)
-            if same < k:
-                values[k], intercepts[k], ratios[k] = values[same], intercepts[same], ratios[same]
-            elif fits[k] and used[k].any():
-                refit, driver = self._unpenalised(positions[used[k]])
-                passes, separated = passes + refit.npasses, separated or driver.separated
-                if len(refit.lambda_):
-                    values[k] = 0
-                    values[k][:, path.support.searchsorted(refit.support)] = refit.values[0]
-                    intercepts[k], ratios[k] = refit.intercepts[0], refit.dev_ratio[0]
-        if separated:
-            message = "Some relaxed refits separate the data, so no finite fit exists for them."
-            notes.append((message, SeparationWarning))
-        return replace(
-            path,
-            lambda_=path.lambda_[:count],
-            values=values,
-            intercepts=intercepts,
-            dev_ratio=ratios,
-            npasses=passes,
-        )
 
     def kkt_violation(self, path: Path) -> Floats:
         sample, scaling = self.sample, self.scaling
@@ -220,7 +176,7 @@ class Solver:
         groups = self.settings.groups
         weights = np.full(self.p if groups is None else groups.codes.max() + 1, np.inf)
         if groups is not None and groups.standardize == "group":
-            found = self._start(self.scaling, self.schedule)[2]
+            found = self._start(self.scaling, self.schedule)[1]
         else:
             found = block_weights(self.settings, self.scaling, self.barred, self.p, None)[0]
         weights[block_labels(self.settings, self.scaling)] = found

@@ -117,7 +117,7 @@ class Source:
         (n, p), given, rows = problem.x.shape, None, self._rows
         moments = self._whole
         if fold is not None:
-            given = rows = (self.folds != fold).nonzero()[0]
+            given = rows = np.flatnonzero(self.folds != fold)
             n = len(given)
             if self._rows is not None:
                 rows = given[response.weights[given] > 0]

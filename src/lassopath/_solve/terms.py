@@ -32,7 +32,7 @@ def barred_columns(settings: Settings, excluded: Indices) -> Indices:
     infinite = given == np.inf
     barred = infinite if settings.groups is None else infinite[settings.groups.codes]
     barred[excluded] = True
-    return barred.nonzero()[0]
+    return np.flatnonzero(barred)
 
 
 def block_labels(settings: Settings, scaling: Scaling) -> Indices:
@@ -46,7 +46,7 @@ def block_weights(
     settings: Settings, scaling: Scaling, barred: Indices, p: int, rank: Indices | None
 ) -> tuple[Floats, Floats]:
     """Return each block's weight, and its factor: the weight without √rank or √size."""
-    if settings.penalty_factor is settings.penalty_weights is settings.groups is None:
+    if settings.penalty_factor is None and settings.penalty_weights is None and not settings.groups:
         factor = weight = np.ones(len(scaling.columns))
     else:
         codes = np.arange(p) if settings.groups is None else settings.groups.codes
