@@ -66,7 +66,7 @@ CHECKED = [
     CoxOnNumbers(**QUICK),
     CoxOnNumbers(lambda_=0.01, solver="precise", tol=1e-10),
     AdditiveRegressor(**QUICK),
-    AdditiveClassifier(**QUICK),
+    AdditiveClassifier(**QUICK, tol=1e-10),  # Some checks compare fits to 1e-7.
 ]
 
 
