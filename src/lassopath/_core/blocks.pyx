@@ -4,7 +4,7 @@ from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
 from lassopath._core.kernels cimport kernel
-from lassopath._core.lapack cimport EIGEN_WORK, eigen
+from lassopath._core.lapack cimport EIGEN_WORK, eigen, transpose
 from lassopath._core.penalty cimport soft
 
 cdef enum:
@@ -99,7 +99,7 @@ cdef class BlockStep:
             memset(u, 0, width * sizeof(double))
 
     cdef double* find_spectrum(self, Index block) except NULL nogil:
-        cdef Index i, j, size = self.penalty.size(block)
+        cdef Index i, size = self.penalty.size(block)
         if self.version[block] == self.loss.version:
             return self.spectrum[block]
         if self.spectrum[block] == NULL:
@@ -109,9 +109,7 @@ cdef class BlockStep:
         self.loss.model.block_curvature(self.loss.strong.slot[block], size, matrix)
         if not self.basis.is_identity(block):  # TᵀHT = Tᵀ(TᵀH)ᵀ
             self.basis.multiply(block, matrix, size, True)
-            for i in range(size):
-                for j in range(i):
-                    matrix[i * size + j], matrix[j * size + i] = matrix[j * size + i], matrix[i * size + j]
+            transpose(matrix, size)
             self.basis.multiply(block, matrix, size, True)
         eigen(matrix, size, values, self.work)
         for i in range(size):

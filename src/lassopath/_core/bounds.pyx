@@ -45,7 +45,8 @@ cdef class Bounds:
         """Estimate the `wanted` gradients, or all the `rest` once enough have been asked for."""
         cdef Index a, c, k, entry, newest = self.made % ANCHORS
         if self.fitted == NULL:
-            self.fitted, self.leftover = self.arena.doubles(self.length), self.arena.doubles(self.length)
+            self.fitted = self.arena.doubles(self.length)
+            self.leftover = self.arena.doubles(self.length)
             for a in range(ANCHORS):
                 self.anchor[a] = self.arena.doubles(self.length)
                 self.estimates[a] = self.arena.doubles(self.design.p * self.design.outputs)

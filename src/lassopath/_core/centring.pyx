@@ -39,7 +39,9 @@ cdef void centre_classes(StrongSet strong, bint columns, double* work) noexcept 
         if alpha > 0 and not strong.penalty.separable:
             continue
         for i in range(strong.penalty.size(block)):
-            b, entry = strong.theta(block) + i * classes, (strong.penalty.starts[block] + i) * classes
+            b, entry = (
+                strong.theta(block) + i * classes, (strong.penalty.starts[block] + i) * classes
+            )
             t = best_shift(b, classes, alpha, work)
             for k in range(classes if strong.penalty.lower != NULL else 0):
                 t = max(t, b[k] - strong.penalty.upper[entry + k])

@@ -49,14 +49,20 @@ cdef class Coarse:
         sums = self.sums
         for c in range(slots.count):
             for k in range(outputs):
-                unit = max(unit, abs(coef[slots.items[c] * outputs + k]) * self.step[slots.items[c]])
+                unit = max(
+                    unit, abs(coef[slots.items[c] * outputs + k]) * self.step[slots.items[c]]
+                )
         for k in range(outputs):
             memset(sums, 0, self.stride * sizeof(float))
             first = 0
-            while (found := next_nonzero(chosen, slots.items, slots.count, &first, coef + k, outputs, 1)) > 0:
+            while first < slots.count:
+                found = next_nonzero(chosen, slots.items, slots.count, &first, coef + k, outputs, 1)
                 for c in range(4):
                     four[c] = self.codes[chosen[c]]
-                    factors[c] = <float>(coef[chosen[c] * outputs + k] * self.step[chosen[c]] / unit) if c < found else 0
+                    factors[c] = (
+                        <float>(coef[chosen[c] * outputs + k] * self.step[chosen[c]] / unit)
+                        if c < found else 0
+                    )
                 kernel.byte_axpy4(sums, factors, four, self.stride)
                 self.design.watch.spend(n + 100)
             for i in range(n):

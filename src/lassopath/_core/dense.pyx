@@ -82,7 +82,9 @@ cdef class DenseDesign(Design):
     cdef use_sketch(self, Sketch sketch):
         cdef Index position
         self.sketch, self.is_sketched = sketch, True
-        self.rounded = <int16_t*>self.arena.take((self.outputs + 1) * sketch.stride * sizeof(int16_t))
+        self.rounded = <int16_t*>self.arena.take(
+            (self.outputs + 1) * sketch.stride * sizeof(int16_t)
+        )
         self.units = self.arena.doubles(2 * self.outputs)
         for position in range(self.p):
             self.blur[position] = sketch.error[self.columns[position]] * self.scale[position]
@@ -284,7 +286,9 @@ cdef class DenseDesign(Design):
                 row += 4
             column += 4
 
-    cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
+    cdef int gradients(
+        self, double* out, const Index* positions, Index count, In v
+    ) except -1 nogil:
         cdef Index first = 0, length, n_missing = self.find_missing(positions, count)
         if n_missing <= self.spare:  # columns near the threshold are asked for again and again
             self.spare -= n_missing
@@ -315,7 +319,9 @@ cdef class DenseDesign(Design):
                 self.x.raw_sums(self.all_sums, self.rows, v + k * self.n, self.watch)
                 total = kernel.dot(self.held[0], v + k * self.n, self.n)
             else:
-                self.x.sums(self.all_sums, NULL, self.rows, v + k * self.n, self.all_shifts, self.watch)
+                self.x.sums(
+                    self.all_sums, NULL, self.rows, v + k * self.n, self.all_shifts, self.watch
+                )
             for c in range(count):
                 position = positions[c]
                 out[position * self.outputs + k] = self.scale[position] * (
@@ -345,7 +351,9 @@ cdef class DenseDesign(Design):
             self.round_to_shorts(v + k * self.n, k)
         for first in range(0, count, 4):
             for c in range(4):
-                four[c] = self.sketch.codes + self.columns[positions[min(first + c, count - 1)]] * stride
+                four[c] = (
+                    self.sketch.codes + self.columns[positions[min(first + c, count - 1)]] * stride
+                )
             for k in range(self.outputs):
                 kernel.byte_dot4(sums, four, self.rounded + k * stride, stride)
                 for c in range(min(4, count - first)):

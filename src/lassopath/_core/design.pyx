@@ -56,7 +56,9 @@ cdef class Design:
     cdef int covariance(self, double* out, Index first, Index size) except -1 nogil:
         """ZᵀWZ for a run of positions, held or not."""
 
-    cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
+    cdef int gradients(
+        self, double* out, const Index* positions, Index count, In v
+    ) except -1 nogil:
         """out[position·outputs + k] = z·v[k], for columns held or not."""
 
     cdef int estimate(

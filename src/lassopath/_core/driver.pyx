@@ -76,7 +76,9 @@ cdef class Driver:
         self.safe = self.arena.reserve((loss.p + 1) * loss.outputs)
         self.given, self.length = <In>address(schedule.lambdas), schedule.length
         self.record = Record(self.strong, self.length)
-        self.precise, self.refit, self.all_strong = schedule.precise, schedule.refit, schedule.all_strong
+        self.precise = schedule.precise
+        self.refit = schedule.refit
+        self.all_strong = schedule.all_strong
         self.ratio, self.tol, self.dfmax = schedule.ratio, schedule.tol, schedule.dfmax
         self.first_stop, self.devmax = min(control.mnlam, self.length), control.devmax
         self.fdev, self.lag, self.gain = schedule.fdev, schedule.lag, GAINS[schedule.gain]
@@ -92,12 +94,17 @@ cdef class Driver:
         with nogil:
             self.resume(self.precise and not refine)
             if refine:
-                if self.rounds.test == OBJECTIVE or self.precise or not self.rounds.fit_intercepts():
+                if (
+                    self.rounds.test == OBJECTIVE or self.precise
+                    or not self.rounds.fit_intercepts()
+                ):
                     self.resume(True)
                     self.need_newton()
                     self.newton.noise = 1e-13 * self.loss.deviance()
                     self.screen.hold_back = True
-                    self.newton.solve(0, 1e-13 * sqrt(self.loss.deviance() * self.loss.total_weight))
+                    self.newton.solve(
+                        0, 1e-13 * sqrt(self.loss.deviance() * self.loss.total_weight)
+                    )
                     self.screen.hold_back, self.newton.passes = False, 0
                 if self.loss.coupled:
                     centre_classes(self.strong, False, self.rounds.work)
@@ -149,7 +156,10 @@ cdef class Driver:
         for i in range(len(lambdas)):
             with nogil:
                 for c in range(count):
-                    memcpy(dense + position[c] * outputs, b + (i * count + c) * outputs, outputs * sizeof(double))
+                    memcpy(
+                        dense + position[c] * outputs, b + (i * count + c) * outputs,
+                        outputs * sizeof(double),
+                    )
                 memcpy(self.safe, b0 + i * outputs, outputs * sizeof(double))
                 self.screen.admit_nonzero(dense)
                 for c in range(self.strong.members.count):
@@ -158,7 +168,7 @@ cdef class Driver:
                         self.strong.activate(block)
                     self.sweep.basis.contract(
                         block, self.safe + self.strong.slot[block] * outputs,
-                        dense + self.penalty.starts[block] * outputs, self.penalty.entries(block), self.loss,
+                        dense + self.penalty.first(block), self.penalty.entries(block), self.loss,
                         covariance,
                     )
                 self.resume(True)
@@ -192,21 +202,31 @@ cdef class Driver:
             return self.rounds.big
         return self.top * pow(self.ratio, <double>k / (self.length - 1))
 
+    cdef double strong_level(self, double lam, double previous) noexcept nogil:
+        """The strong rule. The precise solver tempers it where a long stride would admit all."""
+        cdef double level = 2 * lam - previous
+        if self.precise:
+            level = max(level, min(lam, 0.85 * previous))
+        return self.penalty.alpha * level
+
     cdef Status solve_exactly(self, double lam) except RAISED nogil:
         cdef double alpha = self.penalty.alpha, goal = 0.9 * self.tol * self.gradient_scale
         cdef double nearer
         cdef Status status
-        while 0 < lam < STRIDE * STRIDE * self.reached and alpha >= 1e-3 and self.reached * alpha > goal:
+        while (
+            0 < lam < STRIDE * STRIDE * self.reached and alpha >= 1e-3
+            and self.reached * alpha > goal
+        ):
             nearer = STRIDE * self.reached
             self.screen.admit(alpha * nearer)
             self.screen.next_level, self.reached = INFINITY, nearer
             if self.newton.solve(nearer, max(goal, 0.05 * alpha * nearer)) == TOO_MANY_PASSES:
                 return TOO_MANY_PASSES
-        self.screen.admit(alpha * max(2 * lam - self.reached, min(lam, 0.85 * self.reached)))
+        self.screen.admit(self.strong_level(lam, self.reached))
         self.reached = min(lam, self.reached)
         status = self.newton.solve(lam, goal if lam > 0 else self.exact_goal)
         self.deviance = self.loss.deviance()
-        if lam == 0 and self.newton.is_separated():
+        if self.newton.is_separated:
             self.separated = True
             return SOLVED if status == UNFINISHED else status
         return status
@@ -246,7 +266,7 @@ cdef class Driver:
         if lam == 0 and not self.refit:
             return self.rescue(0)
         if self.rounds.test != OBJECTIVE:
-            self.screen.admit(self.penalty.alpha * (2 * lam - previous))
+            self.screen.admit(self.strong_level(lam, previous))
         # R's steps have no line search, and can settle far above where they began.
         cdef double ceiling = self.deviance / 2 + lam * self.strong.penalty_value()
         status = self.solve_refit() if self.refit else self.rounds.solve(lam)
@@ -282,7 +302,7 @@ cdef class Driver:
         return FDEV if rise < self.fdev else COMPLETE
 
     cdef End follow_path(self) except? MAXIT nogil:
-        cdef double lam, following, previous = 0, alpha = self.penalty.alpha
+        cdef double lam, previous = 0, alpha = self.penalty.alpha
         cdef bint automatic = self.given == NULL
         cdef Index k
         cdef Status status
@@ -294,11 +314,13 @@ cdef class Driver:
             self.screen.admit_all(False)
         for k in range(self.length):
             lam = self.top if automatic and k == 0 and self.precise else self.lambda_at(k)
-            following = lam if k + 1 == self.length or self.top < 0 and automatic else self.lambda_at(k + 1)
-            self.screen.next_level = alpha * (2 * following - lam) if lam < self.rounds.big else INFINITY
-            if self.precise:
-                self.screen.next_level = alpha * max(2 * following - lam, min(following, 0.85 * lam))
-            status = SOLVED if self.precise and lam == self.top == 0 and automatic else self.solve(lam, previous)
+            self.screen.next_level = INFINITY
+            if k + 1 < self.length and lam < self.rounds.big:
+                self.screen.next_level = self.strong_level(self.lambda_at(k + 1), lam)
+            if automatic and lam == 0 and k == 0:  # no penalised column has a gradient
+                status = SOLVED
+            else:
+                status = self.solve(lam, previous)
             if status == TOO_MANY_PASSES or status == TOO_MANY_COLUMNS:
                 return MAXIT if status == TOO_MANY_PASSES else PMAX
             self.unfinished += status == UNFINISHED

@@ -12,25 +12,29 @@ cdef class Face:
         cdef Arena arena = Arena()
         self.arena, self.loss, self.basis, self.intercept = arena, loss, basis, intercept
         self.strong, self.penalty = loss.strong, loss.strong.penalty
-        self.blocks.items, self.slots.items = arena.indices(self.penalty.blocks), arena.indices(loss.p + 1)
+        self.blocks.items = arena.indices(self.penalty.blocks)
+        self.slots.items = arena.indices(loss.p + 1)
         self.free = arena.reserve((loss.p + 1) * loss.outputs)
         self.work = arena.reserve((loss.p + 1) * loss.outputs)
-        self.bend, self.square = arena.doubles(self.penalty.blocks), arena.doubles(self.penalty.blocks)
+        self.bend = arena.doubles(self.penalty.blocks)
+        self.square = arena.doubles(self.penalty.blocks)
 
     cdef void find(self, double lam) noexcept nogil:
-        cdef Index c, i, block, entry, count, outputs = self.penalty.outputs
+        cdef Index c, i, block, count, outputs = self.penalty.outputs
         cdef double square, pull, level = lam * self.penalty.alpha
         cdef double* free
         cdef In theta
         self.lam, self.length = lam, self.strong.size * outputs
-        self.blocks.count, self.slots.count, self.count = 0, self.intercept, self.intercept * outputs
+        self.blocks.count = 0
+        self.slots.count = self.intercept
+        self.count = self.intercept * outputs
         self.slots.items[0] = 0
         memset(self.free, 0, self.length * sizeof(double))
         for i in range(self.count):
             self.free[i] = 1
         for c in range(self.strong.members.count):
             block = self.strong.members.items[c]
-            theta, entry = self.strong.theta(block), self.penalty.starts[block] * outputs
+            theta = self.strong.theta(block)
             free, square, count = self.free + self.strong.slot[block] * outputs, 0, 0
             for i in range(self.penalty.entries(block)):
                 square += theta[i] * theta[i]
@@ -38,10 +42,7 @@ cdef class Face:
             if square == 0 and level * self.penalty.weight[block] > 0:
                 continue
             for i in range(self.penalty.entries(block)):
-                if (theta[i] != 0 or level * self.penalty.l1[block] == 0) and (
-                    self.penalty.lower == NULL
-                    or self.penalty.lower[entry + i] < theta[i] < self.penalty.upper[entry + i]
-                ):
+                if self.penalty.is_smooth(block, i, theta[i], level):
                     free[i], count = 1, count + 1
             if count == 0:
                 continue
@@ -101,7 +102,7 @@ cdef class Face:
         for c in range(self.blocks.count):
             block = self.blocks.items[c]
             first, along = self.strong.slot[block] * self.penalty.outputs, 0
-            entry = self.penalty.starts[block] * self.penalty.outputs - first
+            entry = self.penalty.first(block) - first
             for i in range(first, first + self.penalty.entries(block)):
                 along += theta[i] * step[i]
                 if level * self.penalty.l1[block] > 0 and theta[i] * step[i] < 0:

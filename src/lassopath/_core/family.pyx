@@ -105,7 +105,8 @@ cdef class Binomial(Family):
             decay[i] = -fabs(eta[i])
         kernel.exp(decay, self.n)
         kernel.logistic(
-            self.score, self.q, eta, decay, self.y, self.w, 1e300 if self.exact else self.clamp, self.n
+            self.score, self.q, eta, decay, self.y, self.w, 1e300 if self.exact else self.clamp,
+            self.n,
         )
         return 0
 
@@ -223,7 +224,7 @@ cdef class Multinomial(Family):
         return 0
 
     cdef void linearise(self, Index output) noexcept nogil:
-        cdef Index i, k, n = self.n
+        cdef Index i, _, n = self.n
         cdef In w = self.w, y = self.y, odds = self.odds, total = self.total
         cdef double* score = self.score
         cdef double* q = self.q
@@ -323,7 +324,7 @@ cdef class Custom(Family):
     cdef double value
 
     def __init__(self, y, weights, offset, evaluate):
-        """`evaluate(eta, exact, score, q)` fills its last two arguments and returns the deviance."""
+        """`evaluate(eta, exact, score, q)` fills score and q, and returns the deviance."""
         Family.__init__(self, y, weights, offset)
         self.evaluate = evaluate
         self.predictor, self.scores, self.weights = np.zeros((3, self.n))

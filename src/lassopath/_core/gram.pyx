@@ -14,7 +14,9 @@ cdef int reserve(Symmetric* matrix, Index size, Index limit, Arena arena) except
         stride += 8
     cdef double* entries = arena.doubles(stride * stride)
     for r in range(matrix.size):
-        memcpy(entries + r * stride, matrix.entries + r * matrix.stride, matrix.size * sizeof(double))
+        memcpy(
+            entries + r * stride, matrix.entries + r * matrix.stride, matrix.size * sizeof(double)
+        )
     arena.release(matrix.entries)
     matrix.entries, matrix.stride = entries, stride
     return 0

@@ -8,6 +8,13 @@ cdef enum:
     EIGEN_WORK = 34  # doubles of work space for each row
 
 
+cdef inline void transpose(double* a, Index size) noexcept nogil:
+    cdef Index i, j
+    for i in range(size):
+        for j in range(i):
+            a[i * size + j], a[j * size + i] = a[j * size + i], a[i * size + j]
+
+
 cdef inline bint cholesky(double* a, Index size) noexcept nogil:
     """Leave Lᵀ of a = LLᵀ in the upper triangle. False if a is not positive definite."""
     cdef int order = <int>size, info

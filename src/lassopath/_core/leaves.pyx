@@ -6,7 +6,9 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from lassopath._core.table cimport FLOAT32, FLOAT64, In, Index, Kernels, Line, Out, OutBytes, OutFloats
+from lassopath._core.table cimport (
+    FLOAT32, FLOAT64, In, Index, Kernels, Line, Out, OutBytes, OutFloats
+)
 
 ctypedef fused stored:
     double
@@ -207,7 +209,7 @@ cdef void axpy16(Out out, Index stride, In factors, In* columns, Index n) noexce
 cdef void axpy4_dot4(
     Out out, Out r, In q, In factors, In* moved, In* columns, Index n
 ) noexcept nogil:
-    """r += q·Σ factors[c]·moved[c]; then out[c] = z_c·r, and out[4 + 4c + d] = Σ q·z_c·z_d, d ≤ c."""
+    """r += q·Σ factors·moved; then out[c] = z_c·r, and out[4 + 4c + d] = Σ q·z_c·z_d for d ≤ c."""
     cdef In[4] u, z
     cdef double[4] a
     cdef Lanes[4] slopes, value
@@ -450,7 +452,8 @@ cdef double to_shorts(int16_t* out, In v, Index n) noexcept nogil:
 
 
 cdef Kernels table = Kernels(
-    dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, axpy16, axpy4_dot4, square_product, accumulate,
+    dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, axpy16, axpy4_dot4, square_product,
+    accumulate,
     vector_exp, vector_log, logistic, read, quantise, byte_dot4, byte_axpy4, ceiling, to_shorts,
 )
 address = <size_t>&table

@@ -73,7 +73,9 @@ cdef class Loss:
         """Whether `outside` is worth calling with this effort."""
         return effort == EXACT
 
-    cdef int outside(self, double* out, List positions, Effort effort, Doubt* doubt) except -1 nogil:
+    cdef int outside(
+        self, double* out, List positions, Effort effort, Doubt* doubt
+    ) except -1 nogil:
         """Gradients by position and output. `doubt` is left as it is if they are exact."""
 
     cdef int covariance(self, double* out, Index first, Index size) except -1 nogil:
@@ -141,7 +143,8 @@ cdef class MomentLoss(Loss):
             row = self.cross + self.columns[position[r]] * self.stride
             for c in range(1, target.count):
                 target.out[r * target.stride + c] = (
-                    row[self.columns[position[c]]] * self.scale[position[r]] * self.scale[position[c]]
+                    row[self.columns[position[c]]] * self.scale[position[r]]
+                    * self.scale[position[c]]
                 )
             self.find_gradient(self.work + r * self.outputs, position[r])
         for c in range(1, target.first):
@@ -201,7 +204,9 @@ cdef class MomentLoss(Loss):
             self.gram.gradient(slots.items[c], out + slots.items[c] * self.outputs)
         return 0
 
-    cdef int outside(self, double* out, List positions, Effort effort, Doubt* doubt) except -1 nogil:
+    cdef int outside(
+        self, double* out, List positions, Effort effort, Doubt* doubt
+    ) except -1 nogil:
         cdef Index c
         for c in range(positions.count):
             self.find_gradient(out + positions.items[c] * self.outputs, positions.items[c])

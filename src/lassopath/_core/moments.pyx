@@ -30,7 +30,9 @@ cdef object shift_near_mean(Matrix x, Rows rows, In weights):
             if weights[i] > weights[heaviest]:
                 heaviest = i
         total = weights[heaviest]
-        x.read_row(shifts, heaviest if rows.index == NULL else rows.index[heaviest], 0, x.p, NULL, 1)
+        x.read_row(
+            shifts, heaviest if rows.index == NULL else rows.index[heaviest], 0, x.p, NULL, 1
+        )
         for k in range(SAMPLE if rows.count > 100 * SAMPLE else 0):
             i = (2 * k + 1) * rows.count // (2 * SAMPLE)
             x.read_row(values, i if rows.index == NULL else rows.index[i], 0, x.p, shifts, 1)

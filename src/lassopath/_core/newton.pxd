@@ -26,6 +26,7 @@ cdef class Newton:
     cdef double lam, goal, objective, noise
     cdef double last_lambda, older_lambda  # of the last two solutions, or 0
     cdef bint is_trusted  # the preconditioner alone gives good steps
+    cdef bint is_separated
     cdef List restless
     cdef double* gradient
     cdef double* descent
@@ -37,7 +38,6 @@ cdef class Newton:
 
     cdef Status solve(self, double lam, double goal) except RAISED nogil
     cdef double violation(self, double lam) except -1 nogil
-    cdef int is_separated(self) except -1 nogil
     cdef double evaluate(self) except? -1 nogil
     cdef int extrapolate(self) except -1 nogil
     cdef int find_gradients(self, List slots, List blocks, Index first, bint rough) except -1 nogil

@@ -55,7 +55,8 @@ cdef class Newton:
             for c in range(self.strong.active.count if kink < INFINITY else 0):
                 block = self.strong.active.items[c]
                 self.penalty.project(
-                    block, self.before + self.strong.slot[block] * self.loss.outputs, self.strong.theta(block)
+                    block, self.before + self.strong.slot[block] * self.loss.outputs,
+                    self.strong.theta(block),
                 )
             value = self.evaluate()
             if value <= self.objective + self.noise:
@@ -83,7 +84,10 @@ cdef class Newton:
     cdef int find_gradients(self, List slots, List blocks, Index first, bint rough) except -1 nogil:
         """In θ, for the slots of `blocks` from the slot `first` on. Tell whether they are rough."""
         cdef Index c, slot
-        rough = self.loss.rough_gradient(self.gradient, slots) if rough else self.loss.gradient(self.gradient, slots)
+        rough = (
+            self.loss.rough_gradient(self.gradient, slots)
+            if rough else self.loss.gradient(self.gradient, slots)
+        )
         for c in range(blocks.count if self.face.basis.matrix != NULL else 0):
             slot = self.strong.slot[blocks.items[c]]
             if slot >= first:
@@ -92,7 +96,7 @@ cdef class Newton:
 
     cdef double measure(self, List blocks) noexcept nogil:
         """The largest violation. Also sets `descent`, and lists the blocks that need a sweep."""
-        cdef Index c, i, block, slot, entry, outputs = self.loss.outputs
+        cdef Index c, i, block, slot, outputs = self.loss.outputs
         cdef double violation, square, worst = 0, level = self.lam * self.penalty.alpha
         cdef bint restless
         cdef In theta
@@ -104,23 +108,24 @@ cdef class Newton:
         for c in range(blocks.count):
             block = blocks.items[c]
             slot, theta = self.strong.slot[block], self.strong.theta(block)
-            descent, entry = self.descent + slot * outputs, self.penalty.starts[block] * outputs
-            violation = self.penalty.violation(block, theta, self.gradient + slot * outputs, self.lam, descent)
-            if self.lam == 0 and self.goal < INFINITY:  # with no penalty, the scale of a column must not matter
+            descent = self.descent + slot * outputs
+            violation = self.penalty.violation(
+                block, theta, self.gradient + slot * outputs, self.lam, descent
+            )
+            if self.lam == 0 and self.goal < INFINITY:  # a column's scale must not matter then
                 violation = 0
                 for i in range(self.penalty.entries(block)):
-                    violation = max(violation, fabs(descent[i]) / sqrt(self.loss.spread(slot + i // outputs)))
+                    violation = max(
+                        violation, fabs(descent[i]) / sqrt(self.loss.spread(slot + i // outputs))
+                    )
             worst = max(worst, violation)
             if violation <= self.goal:
                 continue
             restless, square = False, 0
             for i in range(self.penalty.entries(block)):
                 square += theta[i] * theta[i]
-                if descent[i] != 0:
-                    restless = restless or (theta[i] == 0 and level * self.penalty.l1[block] > 0) or (
-                        self.penalty.lower != NULL
-                        and not self.penalty.lower[entry + i] < theta[i] < self.penalty.upper[entry + i]
-                    )
+                if descent[i] != 0 and not self.penalty.is_smooth(block, i, theta[i], level):
+                    restless = True
             if restless or (
                 level * self.penalty.weight[block] > 0
                 and violation > 0.5 * sqrt(square) * self.preconditioner.diagonal(block, slot)
@@ -162,7 +167,9 @@ cdef class Newton:
                 self.search[i] = self.image[i] + share * self.search[i] if share else self.image[i]
             self.face.product(self.image, self.search)
             curvature = kernel.dot(self.search, self.image, length)
-            is_flat = not curvature > 1e-13 * (size if self.lam > 0 else self.face.weigh(self.search))
+            is_flat = (
+                not curvature > 1e-13 * (size if self.lam > 0 else self.face.weigh(self.search))
+            )
             share = (products == 0 and self.lam > 0) if is_flat else size / curvature
             kernel.axpy(self.step, share, NULL, self.search, length)
             kernel.axpy(residual, -share, NULL, self.image, length)
@@ -188,7 +195,8 @@ cdef class Newton:
         self.strong.save(self.before)
         cdef double kink = self.face.first_kink(self.step)
         if not self.advance(
-            kink if kink < 1e-5 else 1, kink if kink <= 1 else INFINITY, 6 if self.loss.rough else MOST_HALVINGS
+            kink if kink < 1e-5 else 1, kink if kink <= 1 else INFINITY,
+            6 if self.loss.rough else MOST_HALVINGS,
         ):
             self.loss.rough = False
         return accuracy > 0.3 * limit and kink > 1
@@ -196,14 +204,14 @@ cdef class Newton:
     cdef Status solve(self, double lam, double goal) except RAISED nogil:
         cdef Index known = 0, idle = 0, steps = 0, setbacks = 0
         cdef double worst, best = INFINITY, last = INFINITY, lowest = INFINITY
-        cdef bint rough, needs_exact = True
-        self.lam, self.goal, self.loss.rough = lam, goal, lam > 0
+        cdef bint rough, needs_exact = True, judges = lam == 0 and not self.loss.quadratic
+        self.lam, self.goal, self.loss.rough, self.is_separated = lam, goal, lam > 0, False
         self.objective = self.loss.deviance() / 2 + lam * self.strong.penalty_value()
         self.extrapolate()
-        memset(self.step, 0, self.strong.size * self.loss.outputs * sizeof(double))
         while True:
             rough = self.find_gradients(
-                List(self.strong.ascending + known, self.strong.size - known), self.strong.members, known,
+                List(self.strong.ascending + known, self.strong.size - known), self.strong.members,
+                known,
                 not needs_exact and known == 0,
             )
             worst, known = self.measure(self.strong.members), 0
@@ -227,7 +235,10 @@ cdef class Newton:
             if setbacks > 1 or idle > 0:
                 self.loss.rough = False
             if idle > PATIENCE // 2:
-                memcpy(self.restless.items, self.strong.members.items, self.strong.members.count * sizeof(Index))
+                memcpy(
+                    self.restless.items, self.strong.members.items,
+                    self.strong.members.count * sizeof(Index),
+                )
                 self.restless.count = self.strong.members.count
             if self.restless.count > 0:
                 self.sweep_restless()
@@ -239,13 +250,15 @@ cdef class Newton:
             if worst > goal:
                 last, steps = worst, steps + 1
                 needs_exact = self.take_step(worst, steps)
+                if judges and worst <= 1e4 * goal:
+                    # Near a finite optimum steps vanish. Towards infinity each moves η by about 1.
+                    judges = False
+                    self.is_separated = self.loss.reach(self.face.in_columns(self.step)) > 0.1
 
     cdef double violation(self, double lam) except -1 nogil:
         """The largest in the strong set, with nothing moved."""
         self.lam, self.goal = lam, INFINITY
-        self.find_gradients(List(self.strong.ascending, self.strong.size), self.strong.members, 0, False)
+        self.find_gradients(
+            List(self.strong.ascending, self.strong.size), self.strong.members, 0, False
+        )
         return self.measure(self.strong.members)
-
-    cdef int is_separated(self) except -1 nogil:
-        """At a finite optimum Newton steps vanish. Towards infinity each moves η by about 1."""
-        return not self.loss.quadratic and self.loss.reach(self.face.in_columns(self.step)) > 0.1

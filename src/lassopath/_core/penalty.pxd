@@ -33,7 +33,22 @@ cdef class Penalty:
         return self.ridge_share * self.weight[block]
 
     cdef inline double clip(self, Index entry, double value) noexcept nogil:
-        return value if self.lower == NULL else min(max(value, self.lower[entry]), self.upper[entry])
+        return (
+            value if self.lower == NULL else min(max(value, self.lower[entry]), self.upper[entry])
+        )
+
+    cdef inline Index first(self, Index block) noexcept nogil:
+        """Where the block begins in a vector by position and output."""
+        return self.starts[block] * self.outputs
+
+    cdef inline bint is_smooth(
+        self, Index block, Index i, double value, double level
+    ) noexcept nogil:
+        """Whether entry i of a block is off the kink of the ℓ₁ term, and off its limits."""
+        i += self.first(block)
+        if value == 0 and level * self.l1[block] > 0:
+            return False
+        return self.lower == NULL or self.lower[i] < value < self.upper[i]
 
     cdef double value(self, Index block, In theta) noexcept nogil
     cdef double magnitude(self, Index block, In v, double threshold) noexcept nogil

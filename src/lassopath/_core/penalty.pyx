@@ -81,7 +81,7 @@ cdef class Penalty:
         self, Index block, In theta, In gradient, double lam, double* out
     ) noexcept nogil:
         """The distance from the KKT conditions. `out` gets the steepest feasible descent."""
-        cdef Index i, entry = self.starts[block] * self.outputs, count = self.entries(block)
+        cdef Index i, entry = self.first(block), count = self.entries(block)
         cdef double l1 = lam * self.alpha * self.l1[block], length = 0, slope, limit
         cdef double pull = lam * self.alpha * self.norm[block], shrink = lam * self.ridge(block)
         if pull > 0:
@@ -102,7 +102,7 @@ cdef class Penalty:
 
     cdef bint project(self, Index block, In theta, double* trial) noexcept nogil:
         """Stop a step from θ at the penalty's kinks and limits. Tell whether it met any."""
-        cdef Index i, entry = self.starts[block] * self.outputs, count = self.entries(block)
+        cdef Index i, entry = self.first(block), count = self.entries(block)
         cdef double value, along = 0, length = 0
         cdef bint met = False
         for i in range(count):

@@ -8,7 +8,7 @@ cimport cython
 from libc.string cimport memset
 
 from lassopath._core.design cimport Extension
-from lassopath._core.lapack cimport cholesky, solve_cholesky
+from lassopath._core.lapack cimport cholesky, solve_cholesky, transpose
 
 cdef enum:
     LARGEST_FACTOR = 3000  # takes a fraction of a second, during which Ctrl-C must wait
@@ -77,7 +77,9 @@ cdef class Preconditioner:
         self.waste += cost
         self.staleness += cost
         cdef double price = m * m * (m / 10 + 100) + 5000
-        cdef bint renew = self.staleness >= 2 * (price + self.loss.hessian_price(<Index>slots, True))
+        cdef bint renew = (
+            self.staleness >= 2 * (price + self.loss.hessian_price(<Index>slots, True))
+        )
         if not renew and self.waste < price + self.loss.hessian_price(<Index>slots, False):
             return False
         self.refactor(renew)
@@ -110,7 +112,7 @@ cdef class Preconditioner:
 
     cdef void to_basis(self) noexcept nogil:
         """Replace H by TᵀHT = Tᵀ(TᵀH)ᵀ."""
-        cdef Index c, i, j, block, side, first, count = self.face.slots.count
+        cdef Index c, block, side, first, count = self.face.slots.count
         cdef double* pair = self.pair
         for side in range(2 if self.face.basis.matrix != NULL else 0):
             first = self.face.intercept
@@ -119,9 +121,8 @@ cdef class Preconditioner:
                 if not self.face.basis.is_identity(block):
                     self.face.basis.multiply(block, pair + first * count, count, True)
                 first += self.face.penalty.size(block)
-            for i in range(count if side == 0 else 0):
-                for j in range(i):
-                    pair[i * count + j], pair[j * count + i] = pair[j * count + i], pair[i * count + j]
+            if side == 0:
+                transpose(pair, count)
 
     cdef void add_penalty(self) noexcept nogil:
         cdef Index c, i, j, a, b, block, first, last
@@ -135,11 +136,15 @@ cdef class Preconditioner:
                 a = self.row[i] - 1
                 if a < 0:
                     continue
-                self.factor[a * (self.size + 1)] += bend + self.face.lam * self.face.penalty.ridge(block)
+                self.factor[a * (self.size + 1)] += (
+                    bend + self.face.lam * self.face.penalty.ridge(block)
+                )
                 for j in range(i, last if bend > 0 else i):
                     b = self.row[j] - 1
                     if b >= 0:
-                        self.factor[a * self.size + b] -= bend * theta[i] * theta[j] / self.face.square[block]
+                        self.factor[a * self.size + b] -= (
+                            bend * theta[i] * theta[j] / self.face.square[block]
+                        )
 
     cdef int refactor(self, bint renew) except -1 nogil:
         cdef Index c, k, r, entry

@@ -36,7 +36,8 @@ cdef class DenseModel(RowModel):
                 out[k] = kernel.dot(self.design.column(slot), residual, self.n)
             else:
                 out[k] = kernel.axpy_dot(
-                    residual, self.change[k], self.varying, self.pending, self.design.column(slot), self.n
+                    residual, self.change[k], self.varying, self.pending, self.design.column(slot),
+                    self.n,
                 )
         self.pending = NULL
 

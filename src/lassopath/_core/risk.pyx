@@ -49,7 +49,7 @@ cdef inline Index cover(Index* nodes, Index first, Index last, Index n_times) no
 
 @cython.final
 cdef class Timeline:
-    """The distinct event times of each stratum, and the run of them at which each row is at risk."""
+    """The distinct event times of each stratum, and the run at which each row is at risk."""
 
     def __init__(self, start, stop, event, stratum):
         cdef Index n = len(stop), i, j, end, k = 0, s, begin = 0, low, size

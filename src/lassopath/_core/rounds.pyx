@@ -25,7 +25,7 @@ cdef class Rounds:
         self.work = self.arena.doubles(self.loss.outputs)
 
     cdef int fit_intercepts(self) except -1 nogil:
-        """Newton steps for each output in turn, until all are below 1e-7. Tell whether they get there."""
+        """Newton steps for each output in turn, until all are below 1e-7. False if never."""
         cdef Index k, output, _
         cdef double largest, change
         for _ in range(1000):
@@ -64,7 +64,9 @@ cdef class Rounds:
         cdef bint converged, full = not (opening and self.has_looped)
         cdef Status status
         while True:
-            status = self.count_sweep(self.strong.members if full else self.strong.active, &converged)
+            status = self.count_sweep(
+                self.strong.members if full else self.strong.active, &converged
+            )
             if status != SOLVED or (full and converged):
                 return status
             full = converged
@@ -78,7 +80,8 @@ cdef class Rounds:
         for c in range(self.strong.active.count):
             block = self.strong.active.items[c]
             if self.strong.penalty.violation(
-                block, self.strong.theta(block), self.unhalved + self.strong.slot[block], lam, &slope
+                block, self.strong.theta(block), self.unhalved + self.strong.slot[block], lam,
+                &slope,
             ) > self.tolerance:
                 return False
         return True
@@ -87,7 +90,7 @@ cdef class Rounds:
         if self.test == OBJECTIVE:
             return self.solve_glm(lam)
         cdef bint settled, opening = self.opening_loop
-        cdef double largest, change
+        cdef double largest, change, alpha = self.strong.penalty.alpha
         cdef Index k, j, output
         cdef Status status
         while True:
@@ -116,9 +119,9 @@ cdef class Rounds:
                 self.loss.relabel(self.strong.coef)
             if self.test == SECANT:
                 settled = fabs(self.loss.secant()) <= self.thresh
-                if settled and lam * max(self.strong.penalty.alpha, self.strong.penalty.ridge_share) < 1e-10:
+                if settled and lam * max(alpha, 1 - alpha) < 1e-10:
                     settled = self.is_stationary(lam)
-            if settled and self.screen.admit(lam * self.strong.penalty.alpha) == 0:
+            if settled and self.screen.admit(lam * alpha) == 0:
                 return SOLVED
             if self.passes > self.maxit:
                 return TOO_MANY_PASSES

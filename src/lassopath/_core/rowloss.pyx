@@ -55,7 +55,8 @@ cdef class RowLoss(Loss):
         self.coarse = Coarse(design)
         self.gram = GramModel(min(design.p + 1, <Index>LARGEST_GRAM), design.outputs)
         self.eta, self.shift = self.arena.doubles(length), self.arena.doubles(length)
-        self.before, self.change = self.arena.doubles(length), self.arena.reserve((self.p + 1) * self.outputs)
+        self.before = self.arena.doubles(length)
+        self.change = self.arena.reserve((self.p + 1) * self.outputs)
         self.ones, self.gram_weights = self.arena.doubles(self.n), self.arena.doubles(self.n)
         self.loose = self.arena.indices(self.n)
         if family.floor > 0:
@@ -104,7 +105,9 @@ cdef class RowLoss(Loss):
             self.linearise(ALL)
         if self.last_eta != NULL and not self.exact:
             for i in range(self.n):
-                total += (self.family.score[i] - self.last_score[i]) * (self.eta[i] - self.last_eta[i])
+                total += (
+                    (self.family.score[i] - self.last_score[i]) * (self.eta[i] - self.last_eta[i])
+                )
             self.last_secant = total
             memcpy(self.last_eta, self.eta, self.n * sizeof(double))
             memcpy(self.last_score, self.family.score, self.n * sizeof(double))
@@ -126,7 +129,9 @@ cdef class RowLoss(Loss):
     cdef double gram_price(self, bint renew) noexcept nogil:
         cdef double size = self.design.size
         cdef double kept = 0 if renew and self.gram_version != self.version else self.gram.gram.size
-        return (size - kept) * ((size + kept) / 2 * self.design.pair_cost + 2 * self.design.visit_cost)
+        return (
+            (size - kept) * ((size + kept) / 2 * self.design.pair_cost + 2 * self.design.visit_cost)
+        )
 
     cdef int complete_gram(self, bint renew) except -1 nogil:
         cdef Extension target
@@ -142,8 +147,8 @@ cdef class RowLoss(Loss):
         self.gram.width = self.width
         self.complete_gram(True)
         self.design.correlate(
-            self.change, self.design.ascending + self.gram_known, self.design.size - self.gram_known,
-            self.family.score + self.first * self.n, self.width,
+            self.change, self.design.ascending + self.gram_known,
+            self.design.size - self.gram_known, self.family.score + self.first * self.n, self.width,
         )
         self.gram.set_gradients(self.change, self.gram_known)
         self.gram_known, self.is_open = self.design.size, True
@@ -181,7 +186,10 @@ cdef class RowLoss(Loss):
         if self.model is self.gram:
             return 0
         cdef double saving = self.gram_saving(self.rows.visits)
-        if saving > 0 and saving + self.credit >= (1 if self.quadratic else 1.5) * self.gram_price(True):
+        if (
+            saving > 0
+            and saving + self.credit >= (1 if self.quadratic else 1.5) * self.gram_price(True)
+        ):
             self.follow(b)
             self.open_gram()
         return 0
@@ -231,7 +239,9 @@ cdef class RowLoss(Loss):
             self.multiply(moved, self.change + self.first, self.width)
         kernel.axpy(self.eta + self.first * self.n, 1, NULL, self.shift, self.width * self.n)
         if self.is_open and not on_rows and self.width == 1:
-            kernel.axpy(self.family.score + self.first * self.n, -1, self.family.q, self.shift, self.n)
+            kernel.axpy(
+                self.family.score + self.first * self.n, -1, self.family.q, self.shift, self.n
+            )
         self.last_visits, self.is_open = self.rows.visits + self.gram.visits, False
         self.state += 1
         return 0
@@ -249,7 +259,9 @@ cdef class RowLoss(Loss):
         for i in range(self.n):
             low = high = self.shift[i] if self.coupled else 0  # only differences of classes count
             for k in range(self.outputs):
-                low, high = min(low, self.shift[k * self.n + i]), max(high, self.shift[k * self.n + i])
+                low, high = (
+                    min(low, self.shift[k * self.n + i]), max(high, self.shift[k * self.n + i])
+                )
             largest = max(largest, high - low)
         return largest
 
@@ -290,7 +302,9 @@ cdef class RowLoss(Loss):
             return effort == EXACT
         return effort != PREDICTED or self.bounds.can_predict()
 
-    cdef int outside(self, double* out, List positions, Effort effort, Doubt* doubt) except -1 nogil:
+    cdef int outside(
+        self, double* out, List positions, Effort effort, Doubt* doubt
+    ) except -1 nogil:
         self.family.linearise(ALL)
         if effort == EXACT:
             return self.design.gradients(out, positions.items, positions.count, self.family.score)
@@ -303,8 +317,13 @@ cdef class RowLoss(Loss):
 
     cdef int hessian_product(self, double* out, List slots, In v) except -1 nogil:
         cdef bint rough = self.rough and self.coarse.pays()
-        self.product_cost = self.outputs * (self.n / 2. + 250 if rough else 2 * self.design.visit_cost)
-        if self.quadratic and self.gram.gram.size == self.design.size < self.product_cost / self.outputs:
+        self.product_cost = (
+            self.outputs * (self.n / 2. + 250 if rough else 2 * self.design.visit_cost)
+        )
+        if (
+            self.quadratic
+            and self.gram.gram.size == self.design.size < self.product_cost / self.outputs
+        ):
             self.gram.width, self.product_cost = self.outputs, self.outputs * self.design.size + 50
             self.gram.product(out, slots.items, slots.count, v)
             return self.watch.spend(slots.count * self.gram.cost)

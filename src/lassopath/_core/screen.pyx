@@ -39,7 +39,7 @@ cdef class Screen:
         for c in range(self.candidates.count):
             block = self.candidates.items[c]
             if self.strong.slot[block] == 0 and self.penalty.excess(
-                block, self.gradient + self.penalty.starts[block] * self.penalty.outputs, level
+                block, self.gradient + self.penalty.first(block), level
             ) > 0:
                 push(&self.joining, block)
         if self.joining.count > 0:
@@ -50,7 +50,10 @@ cdef class Screen:
         cdef Index block
         self.joining.count = 0
         for block in range(self.penalty.blocks):
-            if self.strong.slot[block] == 0 and not (only_unpenalised and self.penalty.weight[block]):
+            if (
+                self.strong.slot[block] == 0
+                and not (only_unpenalised and self.penalty.weight[block])
+            ):
                 push(&self.joining, block)
         return self.join(self.joining)
 
@@ -60,7 +63,7 @@ cdef class Screen:
         self.joining.count = 0
         for block in range(self.penalty.blocks):
             if self.strong.slot[block] == 0 and self.penalty.magnitude(
-                block, coef + self.penalty.starts[block] * self.penalty.outputs, 0
+                block, coef + self.penalty.first(block), 0
             ) > 0:
                 push(&self.joining, block)
         return self.join(self.joining)
@@ -74,7 +77,9 @@ cdef class Screen:
                 block = self.outside.items[c]
                 if self.strong.slot[block] == 0:
                     push(&self.outside, block)
-                    for position in range(self.penalty.starts[block], self.penalty.starts[block + 1]):
+                    for position in range(
+                        self.penalty.starts[block], self.penalty.starts[block + 1]
+                    ):
                         push(&self.strong.rest, position)
         return self.loss.extend()
 
@@ -100,7 +105,7 @@ cdef class Screen:
             return 0
         for c in range(blocks.count):
             block = blocks.items[c]
-            self.basis.reduce(block, self.gradient + self.penalty.starts[block] * self.penalty.outputs)
+            self.basis.reduce(block, self.gradient + self.penalty.first(block))
         if doubt.gain == NULL:
             return 0
         if self.gain == NULL:
@@ -109,8 +114,12 @@ cdef class Screen:
             for block in range(self.penalty.blocks):
                 first, size = self.penalty.starts[block], self.penalty.size(block)
                 stretch = 1 if self.basis.is_identity(block) else self.basis.stretch[block]
-                self.gain[block] = stretch * sqrt(kernel.dot(doubt.gain + first, doubt.gain + first, size))
-                self.blur[block] = stretch * sqrt(kernel.dot(doubt.blur + first, doubt.blur + first, size))
+                self.gain[block] = (
+                    stretch * sqrt(kernel.dot(doubt.gain + first, doubt.gain + first, size))
+                )
+                self.blur[block] = (
+                    stretch * sqrt(kernel.dot(doubt.blur + first, doubt.blur + first, size))
+                )
                 if doubt.euclidean and not self.basis.is_identity(block):
                     self.gain[block] = 1 + 1e-4
         doubt.gain, doubt.blur = self.gain, self.blur
@@ -133,7 +142,9 @@ cdef class Screen:
 
     cdef int survey(self, double level) except -1 nogil:
         cdef List blocks = self.outside, positions = self.strong.rest
-        cdef bint scalar = self.penalty.widest == self.penalty.outputs == 1 and self.penalty.separable
+        cdef bint scalar = (
+            self.penalty.widest == self.penalty.outputs == 1 and self.penalty.separable
+        )
         cdef Index* kept = self.candidates.items
         cdef In gradient = self.gradient, l1 = self.penalty.l1
         cdef double excess, bar, lowered = level - ROUNDING * fabs(level)
@@ -155,10 +166,12 @@ cdef class Screen:
                     excess = fabs(gradient[block]) - lowered * l1[block]
                 else:
                     excess = self.penalty.excess(
-                        block, gradient + self.penalty.starts[block] * self.penalty.outputs, lowered
+                        block, gradient + self.penalty.first(block), lowered
                     )
                 if doubt.gain != NULL:
-                    excess += doubt.gain[block] * doubt.leftover + doubt.blur[block] * doubt.estimated
+                    excess += (
+                        doubt.gain[block] * doubt.leftover + doubt.blur[block] * doubt.estimated
+                    )
                 kept[count] = block
                 count += (excess >= 0) & (self.strong.slot[block] == 0)
             blocks = List(kept, count)
@@ -169,7 +182,7 @@ cdef class Screen:
         return self.loss.watch.spend(20 * self.outside.count)
 
     cdef double largest(self, bint by_level) except -1 nogil:
-        """The largest entry level of a penalised block, or else the largest size of any gradient."""
+        """The largest entry level of a penalised block, or else the largest gradient."""
         cdef List blocks = List(self.joining.items, 0)
         cdef Index c, block, count
         cdef bint all_outside = True
@@ -189,7 +202,7 @@ cdef class Screen:
             count, best = 0, 0
             for c in range(blocks.count):
                 block, error = blocks.items[c], 0
-                gradient = self.gradient + self.penalty.starts[block] * self.penalty.outputs
+                gradient = self.gradient + self.penalty.first(block)
                 if doubt.gain != NULL:
                     error = doubt.gain[block] * doubt.leftover + doubt.blur[block] * doubt.estimated
                 if by_level:

@@ -170,7 +170,9 @@ cdef class SparseDesign(Design):
                 while length % 4:
                     kept_rows[length], kept[length] = <int32_t>(length % self.n), 0
                     length += 1
-                self.by_position[j] = Column(kept_rows, kept, length, (center[j] - shift) * scale[j])
+                self.by_position[j] = Column(
+                    kept_rows, kept, length, (center[j] - shift) * scale[j]
+                )
                 self.blur[j] = fabs(self.by_position[j].shift)
                 kept_rows += length
                 kept += length
@@ -225,7 +227,9 @@ cdef class SparseDesign(Design):
         for c in range(count):
             z = columns + places[c]
             for k in range(width):
-                out[places[c] * width + k] = stored_dot(z, v + k * self.n) - z.shift * self.totals[k]
+                out[places[c] * width + k] = (
+                    stored_dot(z, v + k * self.n) - z.shift * self.totals[k]
+                )
             self.watch.spend(width * (5 * z.length + 50))
         return 0
 
@@ -234,7 +238,9 @@ cdef class SparseDesign(Design):
     ) except -1 nogil:
         return self.dots(out, self.held, slots, count, v, width)
 
-    cdef int gradients(self, double* out, const Index* positions, Index count, In v) except -1 nogil:
+    cdef int gradients(
+        self, double* out, const Index* positions, Index count, In v
+    ) except -1 nogil:
         return self.dots(out, self.by_position, positions, count, v, self.outputs)
 
     cdef int cross(self, Extension target, In q) except -1 nogil:
@@ -272,7 +278,9 @@ cdef class SparseDesign(Design):
 
     cdef Slack slack(self, In leftover, In estimated) noexcept nogil:
         """Hölder's inequality, as few entries are stored: gain = ‖values‖₁, and blur = |shift|."""
-        return Slack(kernel.ceiling(leftover, self.n), fabs(kernel.dot(self.ones, leftover, self.n)))
+        return Slack(
+            kernel.ceiling(leftover, self.n), fabs(kernel.dot(self.ones, leftover, self.n))
+        )
 
 
 @cython.final

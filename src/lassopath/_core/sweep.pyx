@@ -23,11 +23,15 @@ cdef class Sweep:
         cdef double largest = 0
         cdef Index c, count, start = 0
         cdef Index batch = 4 + 4 * <Index>(2e6 / (self.loss.model.cost * self.penalty.widest + 1))
-        cdef bint scalar = self.loss.model.width == self.penalty.widest == 1 and self.penalty.separable
+        cdef bint scalar = (
+            self.loss.model.width == self.penalty.widest == 1 and self.penalty.separable
+        )
         while start < blocks.count:
             count = min(batch, blocks.count - start)
             if scalar:
-                largest = max(largest, self.scalar_steps(self.loss.model, List(blocks.items + start, count)))
+                largest = max(
+                    largest, self.scalar_steps(self.loss.model, List(blocks.items + start, count))
+                )
             else:
                 for c in range(start, start + count):
                     largest = max(largest, self.block_step(self.loss.model, blocks.items[c]))
@@ -38,7 +42,8 @@ cdef class Sweep:
 
     cdef double scalar_steps(self, Model model, List blocks) noexcept nogil:
         cdef Index c, i, block, slot, outputs = self.penalty.outputs
-        cdef double level = self.lam * self.penalty.alpha, ridge = self.lam * self.penalty.ridge_share
+        cdef double level = self.lam * self.penalty.alpha
+        cdef double ridge = self.lam * self.penalty.ridge_share
         cdef double u, old, new, change, h, inverse, threshold, largest = 0
         cdef double* coef = self.strong.coef + self.first
         cdef In weight = self.penalty.weight
