@@ -17,11 +17,12 @@ TRIES = 20
 OPTIMUM_TOLERANCE = 1e-6
 TIGHT = {"thresh": 1e-20, "maxit": 10**7}
 TIGHT_ROUNDS = {"epsnr": 1e-15, "mxitnr": 200}
-ADMITTED = (_departures.ZERO_LIMIT, _departures.NULL_DEVIANCE)
+ADMITTED = (_departures.ZERO_LIMIT, _departures.SHORT_PATH, _departures.NULL_DEVIANCE)
 
 
 class Verdict(enum.Enum):
     SAME = "same digits"
+    CUT_SHORT = "R's path cut short"
     TWINS = "twin columns"
     TIED = "tied minimum"
     UNSTABLE = "R differs from itself"
@@ -60,7 +61,8 @@ def judge(problem, package=lp):
         except _bridge.RefusedByR as refusal:
             return Judgement(Verdict.R_REFUSES, str(refusal))
         if not (failed := referee.failures(problem, ours, theirs)):
-            verdict = Verdict.SAME
+            failed = _gaps.beyond(_gaps.gaps(ours, theirs, problem.x))
+            verdict = Verdict.SAME if failed.keys() <= {"nulldev"} else Verdict.CUT_SHORT
         elif referee.tie_explains(problem, ours, theirs):
             verdict = Verdict.TIED
         elif _r_mishandles_limits(problem, package, ours, theirs, failed):

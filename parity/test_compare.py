@@ -118,6 +118,7 @@ DEPARTURES = {
     "for constant": ((moved(X, 2, 1.0), Y), {"intercept": False}),
     "null deviance": (data("mgaussian"), {"intercept": False}),
     "misses the optimum": (data("mgaussian"), {"upper_limits": 0.1, "lower_limits": -0.1}),
+    "one or two points": ((X, Y), QUICK | {"nlambda": 2}),
     "ignores dfmax": (data("gamma-log"), {"dfmax": 2}),
 }
 

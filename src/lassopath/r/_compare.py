@@ -54,7 +54,7 @@ _TWINS = (
 )
 _BREAKDOWN = (
     "R's Cox solver breaks down along this path: it caps relative risks at exp(30), loses digits "
-    "to large ones, or runs out of passes. Ours goes on. The answers agree up to that point."
+    "to large ones, or diverges. Ours goes on. The answers agree up to that point."
 )
 _TIED = "The least cvm is reached at several lambdas, and rounding picks lambda_min among them."
 _UNSTABLE = (

@@ -8,7 +8,14 @@ import numpy as np
 from .._input.arrays import is_sparse
 from .._types import Mask
 from ._call import Call
-from ._gaps import CHOICE_GAPS, CV_GAPS, column_moments, finished_refits, path_of
+from ._gaps import (
+    CHOICE_GAPS,
+    CV_GAPS,
+    column_moments,
+    finished_refits,
+    path_of,
+    starts_at_stand_in,
+)
 
 _LEAST_VARIANCE = 10 * np.finfo(float).eps  # below it, R's family objects see a constant column
 _LARGEST_SPARSE_MEAN = 1e6  # in standard deviations. Past it, R's sparse variance is mostly noise
@@ -51,6 +58,11 @@ CONCORDANCE = Departure(
     "R's C-index ignores offsets and strata. Ours uses them, so the cross-validated curves are "
     "not compared.",
 )
+SHORT_PATH = Departure(
+    CV_GAPS,
+    "On a path of one or two points R reports about 1e36 as the first lambda, and scores the folds "
+    "there. We use the true one, so the cross-validated curves are not compared.",
+)
 INFINITE_LOSS = Departure(
     CV_GAPS, "R leaves infinite held-out losses out of its means. We count them."
 )
@@ -90,6 +102,8 @@ def departures(call: Call, ours: Any, theirs: Any) -> Iterator[Departure]:
         yield FINISHED_REFITS
     if call.cv is None:
         return
+    if starts_at_stand_in(reference):
+        yield SHORT_PATH
     if np.isinf(ours.cvm).any():
         yield INFINITE_LOSS
     if score := cox_score_departure(call):

@@ -73,12 +73,14 @@ def curves(result: Any, reference: Any, x: Any) -> dict[str, Floats]:
     ours, theirs = path_of(result), path_of(reference)
     m = min(len(ours.lambda_), len(theirs.lambda_))
     lambdas = _relative(ours.lambda_[:m], theirs.lambda_[:m])
-    if len(theirs.lambda_) < 3 and theirs.lambda_[0] > _STAND_IN:
+    if starts_at_stand_in(theirs):
         lambdas[0] = 0.0
+    # An empty model's ratio is 0. R's is the error of its null fit, which has no digits to match.
+    ratio_floor = np.where(ours.dev_ratio[:m] == 0, 1.0, _SMALL)
     found = {
         "lambda": lambdas,
         "coefficients": coefficient_gaps(ours, theirs, x),
-        "dev_ratio": _relative(ours.dev_ratio[:m], theirs.dev_ratio[:m], _SMALL),
+        "dev_ratio": _relative(ours.dev_ratio[:m], theirs.dev_ratio[:m], ratio_floor),
     }
     # At lambda = 0 R stops short of the optimum, so there we only have to fit no worse.
     is_exact = (theirs.lambda_[:m] == 0) & (ours.dev_ratio[:m] >= theirs.dev_ratio[:m] - 1e-12)
@@ -92,6 +94,10 @@ def curves(result: Any, reference: Any, x: Any) -> dict[str, Floats]:
         floor = _SMALL * np.abs(reference.cvm[:m])
         found["cvsd"] = _relative(result.cvsd[:m], reference.cvsd[:m], floor)
     return found
+
+
+def starts_at_stand_in(reference: Any) -> bool:
+    return bool(len(reference.lambda_) < 3 and reference.lambda_[0] > _STAND_IN)
 
 
 def finished_refits(fit: Any, reference: Any) -> Mask:

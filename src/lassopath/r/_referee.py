@@ -10,7 +10,7 @@ from scipy import special
 
 from .._input.arrays import is_sparse
 from .._input.settings import Control
-from .._types import Floats
+from .._types import Floats, Mask
 from . import _bridge
 from ._call import Call
 from ._departures import Departure, departures
@@ -75,7 +75,7 @@ class Referee:
             if (count := _sound_points(whole, paths[-1], part.solve(_bridge))) is not None:
                 above = np.count_nonzero(fit.lambda_ >= paths[-1].lambda_[: count or 1][-1])
                 trusted = min(trusted, count, int(above))
-        if any(np.any(np.diff(path.dev_ratio) < -0.01) for path in paths):  # ours must stay sound
+        if any(_falls(path).any() for path in paths):  # ours must stay sound
             return False
         return trusted < len(fit.lambda_) and _agree_up_to(trusted, call, ours, theirs)
 
@@ -139,11 +139,17 @@ def _sound_points(call: Call, fit: Any, reference: Any) -> int | None:
     limit = _NEAR_RISK_CAP if call.y.start is None else _NEAR_CANCELLATION
     tops = (_fitted(call, path)[0].max(axis=0) for path in (fit, reference))
     counts = [int((top > limit).argmax()) for top in tops if top.max() > limit]
+    counts += (np.flatnonzero(_falls(reference)) + 1).tolist()
     control = call.options.get("control", {})
     if reference.npasses > call.options.get("maxit", control.get("maxit", Control.maxit)):
         # With fewer than three points, R misreports the first lambda, and so misplaces them all.
         counts.append(len(reference.lambda_) * (len(reference.lambda_) >= 3))
     return min(counts, default=None)
+
+
+def _falls(fit: Any) -> Mask:
+    """Tell at which steps the fit gets worse, which it cannot on a path of optima."""
+    return np.asarray(np.diff(fit.dev_ratio) < -0.005)
 
 
 def _agree_up_to(count: int, call: Call, ours: Any, theirs: Any) -> bool:
