@@ -15,16 +15,13 @@ cdef class Bounds:
     cdef Arena arena
     cdef Design design
     cdef bint separable
-    cdef Index length, made, idle, misses
+    cdef Index length, made
     cdef double rent
     cdef double* anchor[ANCHORS]
     cdef double* estimates[ANCHORS]
     cdef double products[ANCHORS * ANCHORS]
     cdef double* fitted
     cdef double* leftover
-
-    cdef inline bint can_predict(self) noexcept nogil:
-        return self.made > 0 and self.idle == 0
 
     cdef int predict(self, double* out, In residual, Doubt* doubt) except -1 nogil
     cdef int estimate(

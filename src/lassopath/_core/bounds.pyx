@@ -50,11 +50,6 @@ cdef class Bounds:
             for a in range(ANCHORS):
                 self.anchor[a] = self.arena.doubles(self.length)
                 self.estimates[a] = self.arena.doubles(self.design.p * self.design.outputs)
-        if self.idle > 0:
-            self.idle -= 1
-        elif self.made > 0:  # rest from predictions that decide little
-            self.misses = min(self.misses + 1, 6) if 4 * wanted.count > 3 * rest.count else 0
-            self.idle = max(self.misses - 2, 0)
         self.rent += wanted.count * self.design.lookup_cost
         cdef bint buys = self.rent >= 0.5 * rest.count
         cdef double* v = self.anchor[newest] if buys else self.fitted

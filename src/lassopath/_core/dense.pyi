@@ -16,5 +16,6 @@ class DenseDesign(Design):
         scaling: Scaling,
         outputs: int,
         sketch: Sketch | Literal[False] | None,
+        is_lean: bool,
         watch: Watch,
     ) -> None: ...

@@ -40,11 +40,17 @@ cdef class DenseDesign(Design):
     cdef double* inverse_weights
     cdef double* all_shifts
     cdef double* all_sums
-    cdef int16_t* rounded
+    cdef int16_t* rounded  # by output, each padded with zeros to `run` entries
+    cdef Index run
     cdef double* units
 
-    def __init__(self, Matrix x, rows, weights, scaling, Index outputs, sketch, Watch watch):
-        """`sketch` is a Sketch of x, None, or False to copy nothing but the strong set."""
+    def __init__(
+        self, Matrix x, rows, weights, scaling, Index outputs, sketch, bint is_lean, Watch watch
+    ):
+        """`sketch` is a Sketch of x, None, or False to copy nothing but the strong set.
+
+        A lean design keeps few copies of columns outside that set.
+        """
         Design.__init__(self, weights, scaling, outputs, watch)
         self.arrays.append(rows)
         self.x = x
@@ -68,9 +74,7 @@ cdef class DenseDesign(Design):
         self.held[0] = ones
 
         self.in_place, self.is_euclidean = sketch is False, True
-        self.spare = 16 + self.p // (256 if self.in_place else 128)
-        if scaling.starts is not None and not self.in_place:  # the bounds on groups are wider
-            self.spare += self.p // 3
+        self.spare = 16 + self.p // (256 if self.in_place else 128 if is_lean else 2)
         if sketch:
             self.use_sketch(sketch)
         elif self.in_place or self.p > FEW:
@@ -81,9 +85,9 @@ cdef class DenseDesign(Design):
 
     cdef use_sketch(self, Sketch sketch):
         cdef Index position
-        self.sketch, self.is_sketched = sketch, True
+        self.sketch, self.is_sketched, self.run = sketch, True, (self.x.n + 63) & ~63
         self.rounded = <int16_t*>self.arena.take(
-            (self.outputs + 1) * sketch.stride * sizeof(int16_t)
+            (self.outputs + 1) * self.run * sizeof(int16_t)
         )
         self.units = self.arena.doubles(2 * self.outputs)
         for position in range(self.p):
@@ -330,8 +334,8 @@ cdef class DenseDesign(Design):
         return 0
 
     cdef void round_to_shorts(self, double* v, Index k) noexcept nogil:
-        cdef int16_t* rounded = self.rounded + k * self.sketch.stride
-        cdef int16_t* codes = self.rounded + self.outputs * self.sketch.stride
+        cdef int16_t* rounded = self.rounded + k * self.run
+        cdef int16_t* codes = self.rounded + self.outputs * self.run
         cdef double unit = kernel.to_shorts(codes, v, self.n)
         cdef Index i
         for i in range(self.n):
@@ -355,7 +359,7 @@ cdef class DenseDesign(Design):
                     self.sketch.codes + self.columns[positions[min(first + c, count - 1)]] * stride
                 )
             for k in range(self.outputs):
-                kernel.byte_dot4(sums, four, self.rounded + k * stride, stride)
+                kernel.byte_dot4(sums, four, self.rounded + k * self.run, self.run)
                 for c in range(min(4, count - first)):
                     position = positions[first + c]
                     j = self.columns[position]

@@ -203,10 +203,10 @@ cdef class Driver:
         return self.top * pow(self.ratio, <double>k / (self.length - 1))
 
     cdef double strong_level(self, double lam, double previous) noexcept nogil:
-        """The strong rule. The precise solver tempers it where a long stride would admit all."""
+        """The strong rule, tempered for long strides and large groups, where it admits most."""
         cdef double level = 2 * lam - previous
         if self.precise:
-            level = max(level, min(lam, 0.85 * previous))
+            level = min(lam, max(level, 0.85 * previous) if self.penalty.widest < 8 else lam)
         return self.penalty.alpha * level
 
     cdef Status solve_exactly(self, double lam) except RAISED nogil:
@@ -267,11 +267,12 @@ cdef class Driver:
             return self.rescue(0)
         if self.rounds.test != OBJECTIVE:
             self.screen.admit(self.strong_level(lam, previous))
-        # R's steps have no line search, and can settle far above where they began.
-        cdef double ceiling = self.deviance / 2 + lam * self.strong.penalty_value()
+        cdef double last = self.deviance
+        cdef bint has_risen
         status = self.solve_refit() if self.refit else self.rounds.solve(lam)
         self.deviance = self.loss.deviance() if status <= UNFINISHED else 0
-        if status == DIVERGED or not self.deviance / 2 <= ceiling + SHORTFALL * self.null_deviance:
+        has_risen = not self.deviance <= last + 10 * SHORTFALL * self.null_deviance
+        if status == DIVERGED or has_risen:  # R's steps have no line search
             self.rounds.was_halved = False
             return self.rescue(lam)
         return status

@@ -407,7 +407,7 @@ cdef void quantise(OutBytes out, In z, Index n, double* step, double* error) noe
 
 
 cdef void byte_dot4(Out out, const int8_t** columns, const int16_t* v, Index n) noexcept nogil:
-    """z·v for four columns, n being a multiple of 16. 512 products cannot overflow 32 bits."""
+    """z·v for four columns, n being a multiple of 64. 512 products cannot overflow 32 bits."""
     cdef const int8_t* a = columns[0]
     cdef const int8_t* b = columns[1]
     cdef const int8_t* e = columns[2]
@@ -417,7 +417,7 @@ cdef void byte_dot4(Out out, const int8_t** columns, const int16_t* v, Index n) 
     memset(out, 0, 4 * sizeof(double))
     while first < n:
         sa = sb = se = sf = 0
-        for i in range(first, first + (min(n - first, 512) & ~15)):
+        for i in range(first, first + (min(n - first, 512) & ~63)):
             sa += <int32_t><int16_t>a[i] * <int32_t>v[i]
             sb += <int32_t><int16_t>b[i] * <int32_t>v[i]
             se += <int32_t><int16_t>e[i] * <int32_t>v[i]

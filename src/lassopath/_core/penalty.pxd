@@ -17,6 +17,7 @@ cdef class Penalty:
     cdef Index* starts  # block g owns the positions starts[g] … starts[g + 1] − 1
     cdef double alpha, ridge_share
     cdef bint separable  # no norm term, so each entry of a block stands alone
+    cdef bint is_scalar  # separable, with one column to a block and `weight` for `l1`
     cdef In norm
     cdef In l1
     cdef In weight

@@ -33,7 +33,7 @@ cdef class Penalty:
             if share < 1:
                 norm[g], l1[g] = (1 - share) * self.weight[g], share * factor[g]
         self.norm, self.l1 = norm, <In>l1 if share < 1 else factor
-        self.p = self.starts[self.blocks]
+        self.p, self.is_scalar = self.starts[self.blocks], self.separable and starts == NULL
 
     cdef double value(self, Index block, In theta) noexcept nogil:
         """The penalty at λ = 1."""

@@ -300,7 +300,7 @@ cdef class RowLoss(Loss):
     cdef bint offers(self, Effort effort, List positions) noexcept nogil:
         if effort == EXACT or self.strong.rest.count < FEW_OUTSIDE:
             return effort == EXACT
-        return effort != PREDICTED or self.bounds.can_predict()
+        return effort != PREDICTED or self.bounds.made > 0
 
     cdef int outside(
         self, double* out, List positions, Effort effort, Doubt* doubt

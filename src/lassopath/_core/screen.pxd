@@ -22,6 +22,7 @@ cdef class Screen:
     cdef double* blur
     cdef double most_gain, most_blur, least_weight
     cdef Index state
+    cdef Index[3] misses, idle  # by effort
     cdef bint hold_back  # `admit` adds nothing
     cdef double level  # every block outside `candidates` stays at zero down to this level
     cdef double next_level
@@ -32,6 +33,7 @@ cdef class Screen:
     cdef double largest(self, bint by_level) except -1 nogil
     cdef int join(self, List blocks) except -1 nogil
     cdef double lowest_bar(self, double level, Doubt* doubt) noexcept nogil
+    cdef List sift(self, List blocks, double level, Doubt* doubt) noexcept nogil
     cdef int survey(self, double level) except -1 nogil
     cdef List positions_of(self, List blocks) noexcept nogil
     cdef int look(self, List blocks, List positions, Effort effort, Doubt* doubt) except -1 nogil

@@ -134,50 +134,58 @@ cdef class Screen:
             self.least_weight = INFINITY
             for block in range(self.penalty.blocks):
                 if self.strong.slot[block] == 0:
-                    self.least_weight = min(self.least_weight, self.penalty.l1[block])
+                    self.least_weight = min(self.least_weight, self.penalty.weight[block])
         return (
             level * self.least_weight
             - self.most_gain * doubt.leftover - self.most_blur * doubt.estimated
         )
 
+    cdef List sift(self, List blocks, double level, Doubt* doubt) noexcept nogil:
+        """Keep as candidates the blocks that might move, given the doubt in their gradients."""
+        cdef Index* kept = self.candidates.items
+        cdef In gradient = self.gradient
+        cdef Index c, block, count = 0
+        cdef double excess, bar
+        cdef bint is_scalar = self.penalty.is_scalar and self.penalty.outputs == 1
+        if is_scalar and doubt.gain != NULL and level > 0:
+            bar = self.lowest_bar(level, doubt)
+            for c in range(blocks.count):
+                kept[count] = block = blocks.items[c]
+                count += fabs(gradient[block]) >= bar
+            blocks, count = List(kept, count), 0
+        for c in range(blocks.count):
+            block = blocks.items[c]
+            if is_scalar:
+                excess = fabs(gradient[block]) - level * self.penalty.weight[block]
+            else:
+                excess = self.penalty.excess(block, gradient + self.penalty.first(block), level)
+            if doubt.gain != NULL:
+                excess += doubt.gain[block] * doubt.leftover + doubt.blur[block] * doubt.estimated
+            kept[count] = block
+            count += (excess >= 0) & (self.strong.slot[block] == 0)
+        return List(kept, count)
+
     cdef int survey(self, double level) except -1 nogil:
         cdef List blocks = self.outside, positions = self.strong.rest
-        cdef bint scalar = (
-            self.penalty.widest == self.penalty.outputs == 1 and self.penalty.separable
-        )
-        cdef Index* kept = self.candidates.items
-        cdef In gradient = self.gradient, l1 = self.penalty.l1
-        cdef double excess, bar, lowered = level - ROUNDING * fabs(level)
-        cdef Index c, block, count
+        cdef Index before
         cdef int effort
         cdef Doubt doubt
         for effort in range(PREDICTED, EXACT + 1):
             if blocks.count == 0 or not self.loss.offers(<Effort>effort, positions):
                 continue
+            if self.idle[effort] > 0:
+                self.idle[effort] -= 1
+                continue
             self.look(blocks, positions, <Effort>effort, &doubt)
-            count, bar = 0, -1
-            if scalar and doubt.gain != NULL and lowered > 0:
-                bar = self.lowest_bar(lowered, &doubt)
-            for c in range(blocks.count):
-                block = blocks.items[c]
-                if scalar:
-                    if fabs(gradient[block]) < bar:
-                        continue
-                    excess = fabs(gradient[block]) - lowered * l1[block]
-                else:
-                    excess = self.penalty.excess(
-                        block, gradient + self.penalty.first(block), lowered
-                    )
-                if doubt.gain != NULL:
-                    excess += (
-                        doubt.gain[block] * doubt.leftover + doubt.blur[block] * doubt.estimated
-                    )
-                kept[count] = block
-                count += (excess >= 0) & (self.strong.slot[block] == 0)
-            blocks = List(kept, count)
+            before, blocks = blocks.count, self.sift(blocks, level - ROUNDING * fabs(level), &doubt)
             if doubt.gain == NULL:
                 break
-            positions = self.positions_of(blocks)
+            # An estimate that keeps deciding little is given a rest.
+            if 2 * blocks.count > before > self.outside.count // 2:
+                self.misses[effort] = min(self.misses[effort] + 1, 10)
+            else:
+                self.misses[effort] = 0
+            self.idle[effort], positions = self.misses[effort] - 2, self.positions_of(blocks)
         self.candidates.count, self.state, self.level = blocks.count, self.loss.state, level
         return self.loss.watch.spend(20 * self.outside.count)
 

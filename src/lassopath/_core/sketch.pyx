@@ -19,8 +19,8 @@ cdef class Sketch:
     def __init__(self, Matrix x):
         self.arena = Arena()
         self.x = x
-        self.stride = (x.n + 15) & ~15
-        self.codes = <int8_t*>self.arena.take(self.stride * x.p)
+        self.stride = (x.n + 7) & ~7
+        self.codes = <int8_t*>self.arena.take(self.stride * x.p + 64)  # products read whole runs
         self.mean = self.arena.doubles(x.p)
         self.step = self.arena.doubles(x.p)
         self.error = self.arena.doubles(x.p)

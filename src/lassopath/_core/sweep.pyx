@@ -23,9 +23,7 @@ cdef class Sweep:
         cdef double largest = 0
         cdef Index c, count, start = 0
         cdef Index batch = 4 + 4 * <Index>(2e6 / (self.loss.model.cost * self.penalty.widest + 1))
-        cdef bint scalar = (
-            self.loss.model.width == self.penalty.widest == 1 and self.penalty.separable
-        )
+        cdef bint scalar = self.penalty.is_scalar and self.loss.model.width == 1
         while start < blocks.count:
             count = min(batch, blocks.count - start)
             if scalar:

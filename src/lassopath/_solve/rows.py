@@ -67,7 +67,9 @@ class RowSample(Sample):
         return compiled.Gaussian(y, weights)
 
     def loss(self, scaling: Scaling, watch: Watch) -> Loss:
-        design = self._x.design(self._rows, self._weights, scaling, len(self._y), watch)
+        design = self._x.design(
+            self._rows, self._weights, scaling, len(self._y), self.family == "gaussian", watch
+        )
         return RowLoss(design, self._compiled_family())
 
     def covariance(self, columns: Indices) -> Floats:

@@ -104,6 +104,10 @@ class Solver:
         lambdas, support, values, intercepts, ratios = driver.record.unscale(
             scaling, sample.y_center, sample.y_scale
         )
+        if (lower := self.settings.lower_limits) is not None:  # unscaling rounds
+            np.maximum(values, lower[support], out=values)
+        if (upper := self.settings.upper_limits) is not None:
+            np.minimum(values, upper[support], out=values)
         if sample.family == "multinomial":
             intercepts -= intercepts.mean(axis=1, keepdims=True)
         elif sample.family == "cox":  # predictions use x as given, not as centred

@@ -74,9 +74,18 @@ class Storage:
         return self.x[:, columns].toarray().T[:, slice(None) if rows is None else rows]
 
     def design(
-        self, rows: Indices | None, weights: Floats, scaling: Scaling, outputs: int, watch: Watch
+        self,
+        rows: Indices | None,
+        weights: Floats,
+        scaling: Scaling,
+        outputs: int,
+        is_least_squares: bool,
+        watch: Watch,
     ) -> Design:
         if isinstance(self.matrix, SparseMatrix):
             return SparseDesign(self.matrix, rows, weights, scaling, outputs, watch)
         sketch = self._sketch if len(scaling.columns) > _FEW_COLUMNS or not self._sketch else None
-        return DenseDesign(self.matrix, rows, weights, scaling, outputs, sketch, watch)
+        is_lean = (
+            is_least_squares and scaling.starts is None and self.x.shape[1] > 10 * len(weights)
+        )
+        return DenseDesign(self.matrix, rows, weights, scaling, outputs, sketch, is_lean, watch)
