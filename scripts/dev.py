@@ -20,11 +20,15 @@ PYTHON = PROGRAMS / "python"
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 
-def run(*command, **variables):
-    """Run a command in the checkout with .venv active, and stop if it fails."""
+def call(*command, **variables):
+    """Run a command in the checkout with .venv active, and return its exit status."""
     environment = os.environ | {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"} | variables
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Packages are installed without bytecode.
-    if status := subprocess.run(command, cwd=ROOT, env=environment).returncode:
+    return subprocess.call(command, cwd=ROOT, env=environment)
+
+
+def run(*command, **variables):
+    if status := call(*command, **variables):
         sys.exit(status)
 
 
@@ -94,10 +98,13 @@ def wheel():
 def lint():
     """Run ruff and cython-lint, and mypy on the source."""
     set_up("test", "lint")
-    run(PYTHON, "-m", "ruff", "check")
-    run(PYTHON, "-m", "ruff", "format", "--check")
-    run(PROGRAMS / "cython-lint", *sorted(ROOT.glob("src/**/*.p[xy][xd]")))
-    run(PYTHON, "-m", "mypy")
+    statuses = [
+        call(PYTHON, "-m", "ruff", "check"),
+        call(PYTHON, "-m", "ruff", "format", "--check"),
+        call(PROGRAMS / "cython-lint", *ROOT.glob("src/**/*.pyx"), *ROOT.glob("src/**/*.pxd")),
+        call(PYTHON, "-m", "mypy"),
+    ]
+    sys.exit(any(statuses))
 
 
 def sanitize(*arguments):
