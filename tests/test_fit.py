@@ -362,5 +362,8 @@ def test_big_glm_is_least_squares():
 
 def test_import_leaves_optional_packages_alone():
     heavy = "matplotlib", "pandas", "narwhals", "tqdm", "sklearn", "dask", "scipy.sparse"
-    script = f"import sys, lassopath; print([name for name in {heavy} if name in sys.modules])"
+    script = (  # SciPy 1.13's linalg imports scipy.sparse by itself.
+        "import sys, scipy.linalg; before = set(sys.modules); import lassopath; "
+        f"print([name for name in {heavy} if name in sys.modules.keys() - before])"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
