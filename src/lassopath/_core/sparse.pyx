@@ -290,6 +290,7 @@ cdef class SparseModel(RowModel):
     cdef const Column* held
     cdef In ones
     cdef Index n
+    cdef bint is_large  # the columns do not all fit the second-level cache
     cdef double* stored  # Σ q·values, by slot, known along with the curvature
     cdef double* offset
     cdef double* sums  # Σ ρ
@@ -298,6 +299,7 @@ cdef class SparseModel(RowModel):
         RowModel.__init__(self, design)
         self.held, self.ones, self.n = design.held, design.ones, design.n
         self.stored = self.arena.doubles(design.p + 1)
+        self.is_large = design.p * (design.visit_cost - 100) > 4e5
         self.offset = self.arena.doubles(design.outputs)
         self.sums = self.arena.doubles(design.outputs)
 
@@ -337,7 +339,7 @@ cdef class SparseModel(RowModel):
 
     cdef void prepare(self, const Index* slots, Index count) noexcept nogil:
         cdef Index c
-        for c in range(count):
+        for c in range(count if self.is_large else 0):
             prefetch(self.held[slots[c]].rows)
             prefetch(self.held[slots[c]].values)
             prefetch(<const char*>self.held[slots[c]].values + 64)

@@ -112,6 +112,8 @@ cdef class Sweep:
         cdef double* intercept = self.strong.coef + self.first
         if not total > 0:
             return 0
+        if self.loss.model.width == 1:
+            self.loss.model.prepare(self.strong.ascending, 1)
         self.loss.model.gradient(0, self.work)
         for k in range(self.loss.model.width):
             self.work[k] /= total
