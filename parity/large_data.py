@@ -7,6 +7,7 @@ import argparse
 import tempfile
 import threading
 import time
+import timeit
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -53,7 +54,9 @@ def measure(label, call, workers=()):
     done.set()
     line = f"{label}: {seconds:.2f} s (CPU {used:.2f} s), {peaks[0] / 1e6:.0f} MB"
     line += f" (+{max(peaks[0] - before, 0) / 1e6:.0f} MB)"
-    print(line + (f", workers at most {peaks[1:].max() / 1e6:.0f} MB" if workers else ""))
+    print(
+        line + (f", workers at most {peaks[1:].max() / 1e6:.0f} MB" if workers else ""), flush=True
+    )
     return result, seconds
 
 
@@ -78,9 +81,13 @@ def response(x):
 
 
 def against_gram(x, y, workers):
-    _, gram = measure("x.T @ x", (x.T @ x).compute, workers)
-    cv, ours = measure("cv_glmnet", lambda: lp.cv_glmnet(x, y, seed=1), workers)
-    print(f"ratio {ours / gram:.2f}, passes {cv.glmnet_fit.data_passes}, mse {cv.cvm.min():.4f}")
+    gram = ours = np.inf
+    for _ in range(2):
+        gram = min(gram, measure("x.T @ x", (x.T @ x).compute, workers)[1])
+        cv, seconds = measure("cv_glmnet", lambda: lp.cv_glmnet(x, y, seed=1), workers)
+        ours, passes, error = min(ours, seconds), cv.glmnet_fit.data_passes, cv.cvm.min()
+        del cv
+    print(f"ratio of the best {ours / gram:.2f}, passes {passes}, mse {error:.4f}")
 
 
 def generated(rows, _):
@@ -134,15 +141,16 @@ def memory_map(_, folder):
     for order in "FC":
         y = write_genotypes(folder / "x.npy", (2000, 500_000), order)
         x = np.load(folder / "x.npy", mmap_mode="r")
-        fit, seconds = measure(f"{order} order", lambda x=x, y=y: lp.glmnet(x, y, n_jobs=1))
+        start = time.thread_time()
+        fit, _ = measure(f"{order} order", lambda x=x, y=y: lp.glmnet(x, y, n_jobs=1))
+        ours = (time.thread_time() - start) / x.size
         measure("predict", lambda x=x, fit=fit: fit.predict(x))
-        wide, times = simulate("gaussian", 200, 20_000, 0.5), []
-        for _ in range(5):
-            start = time.perf_counter()
-            lp.glmnet(*wide, n_jobs=1)
-            times.append(time.perf_counter() - start)
-        ours, theirs = seconds / x.size, min(times) / wide[0].size
-        print(f"{1e9 * ours:.1f} ns an entry, against {1e9 * theirs:.1f} in memory")
+        wide = simulate("gaussian", 200, 20_000, 0.5)
+        times = timeit.repeat(
+            lambda wide=wide: lp.glmnet(*wide, n_jobs=1), timer=time.thread_time, number=1
+        )
+        theirs = min(times) / wide[0].size
+        print(f"{1e9 * ours:.1f} ns of CPU an entry, against {1e9 * theirs:.1f} in memory")
         print(f"ratio {ours / theirs:.2f}, {len(fit.df)} lambdas, {fit.df[-1]} columns at the end")
 
 
