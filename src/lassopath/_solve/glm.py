@@ -72,14 +72,15 @@ class Glm:
     def start(self, driver: Driver, unpenalised: Floats, total: float) -> None:
         """Begin as R does: λ_max and the first model come from fits of the unpenalised columns."""
         null = self._null(total)
-        deviance = self._deviance(null, self.weights)
         self._assumed = (
             self._reweighted_fit(unpenalised, total) if len(unpenalised) else null,
             False,
         )
         driver.start(np.zeros(1), False)
         driver.find_top()
-        first = self._reweighted_fit(unpenalised, 1.0) if len(unpenalised) else self._null(1.0)
+        null = self._null(1.0)  # R fits both again, with weights that sum to 1
+        deviance = self._deviance(null, self.weights)
+        first = self._reweighted_fit(unpenalised, 1.0) if len(unpenalised) else null
         self._assumed = (first, True)
         driver.start_cold(first[0] - self.offset[0], null[0] - self.offset[0], deviance)
 
