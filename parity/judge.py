@@ -65,6 +65,8 @@ def judge(problem, package=lp):
             verdict = Verdict.SAME if failed.keys() <= {"nulldev"} else Verdict.CUT_SHORT
         elif referee.tie_explains(problem, ours, theirs):
             verdict = Verdict.TIED
+        elif referee.short_folds_explain(problem, ours, theirs):
+            verdict = Verdict.CUT_SHORT
         elif _r_mishandles_limits(problem, package, ours, theirs, failed):
             verdict = Verdict.LIMITS
         elif referee.breakdown_explains(problem, ours, theirs):

@@ -56,6 +56,10 @@ _BREAKDOWN = (
     "R's Cox solver breaks down along this path: it caps relative risks at exp(30), loses digits "
     "to large ones, or diverges. Ours goes on. The answers agree up to that point."
 )
+_SHORT_FOLDS = (
+    "In some training fold R's path ends too soon, at a limit of zero or after two points. All "
+    "paths agree, and the cross-validated curves do as far as R's go."
+)
 _TIED = "The least cvm is reached at several lambdas, and rounding picks lambda_min among them."
 _UNSTABLE = (
     "R differs from itself about as much when given the same problem in another form, such as "
@@ -283,6 +287,8 @@ def _weigh(call: Call, ours: Any, theirs: Any, versions: str, notes: list[str]) 
     if failed := referee.failures(call, ours, theirs):
         if referee.tie_explains(call, ours, theirs):
             notes.append(_TIED)
+        elif referee.short_folds_explain(call, ours, theirs):
+            notes.append(_SHORT_FOLDS)
         elif referee.breakdown_explains(call, ours, theirs):
             notes.append(_BREAKDOWN)
         elif referee.twins_explain(call, ours, theirs):

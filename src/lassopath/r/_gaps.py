@@ -75,7 +75,7 @@ def curves(result: Any, reference: Any, x: Any) -> dict[str, Floats]:
     lambdas = _relative(ours.lambda_[:m], theirs.lambda_[:m])
     if starts_at_stand_in(theirs):
         lambdas[0] = 0.0
-    # An empty model's ratio is 0. R's is the error of its null fit, which has no digits to match.
+    # An empty model's ratio is 0. R's is rounding there, which has no digits to match.
     ratio_floor = np.where(ours.dev_ratio[:m] == 0, 1.0, _SMALL)
     found = {
         "lambda": lambdas,

@@ -14,7 +14,17 @@ from .._types import Floats, Mask
 from . import _bridge
 from ._call import Call
 from ._departures import Departure, departures
-from ._gaps import CV_GAPS, TOLERANCES, beyond, column_moments, curves, gaps, outputs, path_of
+from ._gaps import (
+    CV_GAPS,
+    TOLERANCES,
+    beyond,
+    column_moments,
+    curves,
+    gaps,
+    outputs,
+    path_of,
+    starts_at_stand_in,
+)
 
 # A gap is put down to R only if R's gap to itself comes within this factor of it.
 _UNSTABLE_FACTOR = 100
@@ -47,6 +57,19 @@ class Referee:
             return False
         return math.isclose(*theirs.cvm[[ours.index_min, theirs.index_min]], rel_tol=1e-13)
 
+    def short_folds_explain(self, call: Call, ours: Any, theirs: Any) -> bool:
+        """Tell whether every path agrees, and the curves too as far as R's training paths go."""
+        if not CV_GAPS.issuperset(self.failures(call, ours, theirs)):
+            return False
+        trusted = len(ours.lambda_)
+        for part, fit, reference in self._fits(call, ours, theirs, with_folds=True):
+            if self.failures(part, fit, reference):
+                return False
+            count = 0 if starts_at_stand_in(reference) else len(reference.lambda_)
+            if count < len(fit.lambda_):
+                trusted = min(trusted, _points_covered(ours, fit, count))
+        return trusted < len(ours.lambda_) and _agree_up_to(trusted, call, ours, theirs)
+
     def twins_explain(self, call: Call, ours: Any, theirs: Any) -> bool:
         """Tell whether each fit that lacks R's digits has twin columns and R's fitted values."""
         failed = self.failures(call, ours, theirs)
@@ -73,8 +96,7 @@ class Referee:
             part = whole.centred().rows(theirs.foldid != fold)  # folds share the centre of all rows
             paths.append(part.solve(self.package))
             if (count := _sound_points(whole, paths[-1], part.solve(_bridge))) is not None:
-                above = np.count_nonzero(fit.lambda_ >= paths[-1].lambda_[: count or 1][-1])
-                trusted = min(trusted, count, int(above))
+                trusted = min(trusted, _points_covered(fit, paths[-1], count))
         if any(_falls(path).any() for path in paths):  # ours must stay sound
             return False
         return trusted < len(fit.lambda_) and _agree_up_to(trusted, call, ours, theirs)
@@ -145,6 +167,12 @@ def _sound_points(call: Call, fit: Any, reference: Any) -> int | None:
         # With fewer than three points, R misreports the first lambda, and so misplaces them all.
         counts.append(len(reference.lambda_) * (len(reference.lambda_) >= 3))
     return min(counts, default=None)
+
+
+def _points_covered(whole: Any, fold: Any, count: int) -> int:
+    """Return how many points of a cross-validated curve rest on a fold's first `count` only."""
+    last = fold.lambda_[: count or 1][-1]
+    return min(count, int(np.count_nonzero(whole.lambda_ >= last)))
 
 
 def _falls(fit: Any) -> Mask:
