@@ -5,6 +5,7 @@ Losses work in b and penalties in θ, so Z·T is never formed and sparse columns
 cimport cython
 from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
+from scipy.linalg.cython_blas cimport dgemm
 
 import numpy as np
 
@@ -74,6 +75,17 @@ cdef inline void times_vector(double* out, In a, In v, Index size, bint transpos
         kernel.square_product(out, a, v, size, transposed)
 
 
+cdef inline void times_panel(
+    double* out, In a, In v, int size, int length, int stride, bint transposed
+) noexcept nogil:
+    cdef double one = 1, zero = 0
+    cdef char layout = b"T" if transposed else b"N"
+    dgemm(
+        b"N", &layout, &length, &size, &size, &one, <double*>v, &stride, <double*>a, &size, &zero,
+        out, &length,
+    )
+
+
 @cython.final
 cdef class Basis:
     def __init__(self, Index outputs, starts=None, Loss loss=None):
@@ -106,8 +118,7 @@ cdef class Basis:
 
     cdef void multiply(self, Index block, double* v, Index width, bint transposed) noexcept nogil:
         """Replace v, of `width` columns, by T·v or Tᵀ·v."""
-        cdef Index i, j, first = 0, length, size = self.starts[block + 1] - self.starts[block]
-        cdef Index down = 1 if transposed else size, across = size if transposed else 1
+        cdef Index i, first = 0, length, size = self.starts[block + 1] - self.starts[block]
         cdef In matrix = self.matrix[block]
         cdef double* work = self.work
         if width == 1:
@@ -117,14 +128,7 @@ cdef class Basis:
             return
         while first < width:
             length = min(<Index>PANEL, width - first)
-            memset(work, 0, size * length * sizeof(double))
-            for i in range(size):
-                for j in range(size):
-                    if matrix[i * down + j * across] != 0:
-                        kernel.axpy(
-                            work + i * length, matrix[i * down + j * across], NULL,
-                            v + j * width + first, length,
-                        )
+            times_panel(work, matrix, v + first, <int>size, <int>length, <int>width, transposed)
             for i in range(size):
                 memcpy(v + i * width + first, work + i * length, length * sizeof(double))
             first += length

@@ -37,6 +37,7 @@ cdef enum Gain:  # what a rise in the deviance ratio R is divided by
 ENDS = ("nlambda", "fdev", "devmax", "dfmax", "pmax", "maxit")
 GAINS = {"1": BY_ONE, "R": BY_RATIO, "1-R": BY_REST}
 
+cdef Index NULL_PASSES = 1000  # for the intercepts alone, which maxit must not cut short
 cdef double STRIDE = 0.6  # the precise solver reaches a distant lambda in such ratios
 cdef double SHORTFALL = 1e-3  # of the null deviance, which a relaxed refit may leave
 
@@ -101,16 +102,17 @@ cdef class Driver:
                     self.resume(True)
                     self.need_newton()
                     self.newton.noise = 1e-13 * self.loss.deviance()
-                    self.screen.hold_back = True
+                    self.screen.hold_back, self.newton.maxit = True, NULL_PASSES
                     self.newton.solve(
-                        0, 1e-13 * sqrt(self.loss.deviance() * self.loss.total_weight)
+                        0, 1e-13 * sqrt(fabs(self.loss.deviance()) * self.loss.total_weight)
                     )
                     self.screen.hold_back, self.newton.passes = False, 0
+                    self.newton.maxit = self.rounds.maxit
                 if self.loss.coupled:
                     centre_classes(self.strong, False, self.rounds.work)
                 self.strong.save(self.safe)
                 self.resume(self.precise)
-            self.null_deviance = self.loss.deviance()
+            self.null_deviance = max(self.loss.deviance(), 0.)  # rounding can take it below
             self.exact_goal = 1e-13 * sqrt(self.null_deviance * self.loss.total_weight)
 
     def start_cold(self, double anchor, double null_intercept, double null_deviance):
@@ -268,9 +270,12 @@ cdef class Driver:
         if self.rounds.test != OBJECTIVE:
             self.screen.admit(self.strong_level(lam, previous))
         cdef double last = self.deviance
+        cdef double penalty = 0 if self.loss.quadratic else self.strong.penalty_value()
         cdef bint has_risen
         status = self.solve_refit() if self.refit else self.rounds.solve(lam)
         self.deviance = self.loss.deviance() if status <= UNFINISHED else 0
+        if status <= UNFINISHED and not self.loss.quadratic:  # a penalty that outgrew the gain
+            last += min(2 * lam * (penalty - self.strong.penalty_value()), 0.)
         has_risen = not self.deviance <= last + 10 * SHORTFALL * self.null_deviance
         if status == DIVERGED or has_risen:  # R's steps have no line search
             self.rounds.was_halved = False

@@ -1,6 +1,7 @@
 # LAPACK on row-major square matrices, whose lower triangle is Fortran's upper one.
+from libc.stdlib cimport free, malloc
 from scipy.linalg.cython_blas cimport dtrsv
-from scipy.linalg.cython_lapack cimport dpotrf, dsyev, dtrtri
+from scipy.linalg.cython_lapack cimport dpotrf, dsyev, dsyevd, dtrtri
 
 from lassopath._core.table cimport Index
 
@@ -36,4 +37,10 @@ cdef inline void invert_upper(double* a, Index size) noexcept nogil:
 cdef inline void eigen(double* a, Index size, double* values, double* work) noexcept nogil:
     """Replace the rows of a by its eigenvectors, in order of increasing value."""
     cdef int order = <int>size, length = EIGEN_WORK * order, info
-    dsyev(b"V", b"L", &order, a, &order, values, work, &length, &info)
+    cdef double* room = <double*>malloc(8 * size * (2 * size + EIGEN_WORK)) if size > 100 else NULL
+    if room == NULL:
+        dsyev(b"V", b"L", &order, a, &order, values, work, &length, &info)
+        return
+    cdef int large = 2 * order * order + length  # divide and conquer is several times faster
+    dsyevd(b"V", b"L", &order, a, &order, values, room, &large, <int*>work, &length, &info)
+    free(room)

@@ -47,17 +47,19 @@ cdef class Newton:
 
     cdef int advance(self, double share, double kink, Index trials) except -1 nogil:
         """Take as much of `step` from `before` as lowers the objective. False if none does."""
-        cdef Index c, block, trial, length = self.strong.size * self.loss.outputs
+        cdef Index c, i, block, trial, length = self.strong.size * self.loss.outputs
+        cdef double* theta
         cdef double value
         for trial in range(trials):
             memcpy(self.strong.coef, self.before, length * sizeof(double))
             kernel.axpy(self.strong.coef, share, NULL, self.step, length)
             for c in range(self.strong.active.count if kink < INFINITY else 0):
                 block = self.strong.active.items[c]
-                self.penalty.project(
-                    block, self.before + self.strong.slot[block] * self.loss.outputs,
-                    self.strong.theta(block),
-                )
+                theta = self.strong.theta(block)
+                if self.lam > 0:
+                    self.penalty.project(block, self.before + (theta - self.strong.coef), theta)
+                for i in range(self.penalty.entries(block) if self.lam == 0 else 0):  # no kinks
+                    theta[i] = self.penalty.clip(self.penalty.first(block) + i, theta[i])
             value = self.evaluate()
             if value <= self.objective + self.noise:
                 self.objective = value

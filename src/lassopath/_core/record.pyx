@@ -3,6 +3,8 @@ cimport cython
 
 import numpy as np
 
+from lassopath._input.memory import require_path_memory
+
 from lassopath._core.runtime cimport address
 
 
@@ -48,6 +50,7 @@ cdef class Record:
                 place[position], chosen[size] = size, columns[position]
                 ascending = ascending and (size == 0 or chosen[size - 1] < chosen[size])
                 size += 1
+        require_path_memory(self.count, outputs, size)
         values, intercepts = np.zeros((self.count, outputs, size)), np.empty((self.count, outputs))
         lambdas, ratios = np.empty(self.count), np.empty(self.count)
         cdef double* beta = <double*>address(values)

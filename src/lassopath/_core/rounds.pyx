@@ -18,7 +18,7 @@ cdef class Rounds:
         self.by_class = self.loss.coupled and self.strong.penalty.separable
         self.grouped = self.loss.coupled and not self.by_class
         self.opening_loop = self.test == NO_TEST or self.test == OBJECTIVE
-        self.maxit, self.pmax, self.most_rounds = control.maxit, schedule.pmax, control.mxitnr
+        self.maxit, self.pmax, self.most_rounds = schedule.maxit, schedule.pmax, control.mxitnr
         self.thresh, self.epsnr, self.big = control.thresh, control.epsnr, control.big
         self.before = self.arena.reserve((self.loss.p + 1) * self.loss.outputs)
         self.unhalved = self.arena.reserve((self.loss.p + 1) * self.loss.outputs)
@@ -162,7 +162,7 @@ cdef class Rounds:
             objective[0] = self.loss.deviance() / 2 + lam * self.strong.penalty_value()
             if objective[0] <= previous + 1e-7:
                 return SOLVED
-            if halvings == 0 and objective[0] <= self.big:
+            if halvings == 0 and objective[0] <= min(self.big, 1.01 * previous):  # not a wild one
                 self.was_halved = True
                 self.strong.save(self.unhalved)
             for i in range(self.strong.size):

@@ -10,6 +10,8 @@ from concurrent.futures import CancelledError
 
 import numpy as np
 
+from lassopath._input.memory import require_memory
+
 cdef extern from *:
     """
     #ifdef __SANITIZE_ADDRESS__  /* no padding, so that an overrun of one element shows */
@@ -23,6 +25,7 @@ cdef extern from *:
 cdef Index LARGE = 1 << 18  # from here on NumPy allocates, as it asks for huge pages
 cdef Index SPARING = 1 << 13
 cdef double WORK_PER_CHECK = 3e7
+cdef Index held = 0  # bytes in the large blocks of all threads, guarded by the GIL
 
 
 cdef void* address(object array) except? NULL:
@@ -40,10 +43,32 @@ cdef inline void* aligned(char* start) noexcept nogil:
     return start + (-<size_t>start) % <size_t>ALIGNMENT
 
 
+@cython.final
+cdef class Block:
+    """A system that overcommits grants any number of blocks and kills later, so we count them."""
+
+    cdef object array
+    cdef Index size
+
+    def __init__(self, Index size):
+        global held
+        require_memory(
+            held + size, "Going on with this fit",
+            "Use fewer columns, outputs, lambdas or n_jobs, or end the path early with dfmax.",
+        )
+        self.array = np.zeros(size + ALIGNMENT - 8, np.uint8)
+        self.size = size
+        held += size
+
+    def __dealloc__(self):
+        global held
+        held -= self.size
+
+
 cdef void* take_large(Arena arena, Index size) except NULL with gil:
-    array = np.zeros(size + ALIGNMENT - 8, np.uint8)
-    cdef void* start = aligned(<char*>address(array))
-    arena.large[<size_t>start] = array
+    cdef Block block = Block(size)
+    cdef void* start = aligned(<char*>address(block.array))
+    arena.large[<size_t>start] = block
     return start
 
 

@@ -1,6 +1,5 @@
 """The models that a caller asks of a path by `s` and `gamma`, and the shapes of the answers."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +46,7 @@ class Models(NamedTuple):
 
 def read_s(s: Any) -> Floats:
     """Return penalties with the shape that they were given in: none for a single number."""
-    if isinstance(s, float) and 0 <= s < math.inf:
+    if isinstance(s, float) and s >= 0:  # infinity is the lambda of an empty path
         return np.array(s)
     if isinstance(s, str):
         raise TypeError(

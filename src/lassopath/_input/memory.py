@@ -33,3 +33,10 @@ def require_memory(n_bytes: float, what: str, remedy: str = "") -> None:
             f"{what} needs {n_bytes / 2**30:,.1f} GiB of memory, and this process can have "
             f"{limit / 2**30:,.1f} GiB. {remedy}".rstrip()
         )
+
+
+def require_path_memory(lambdas: int, outputs: int, columns: int) -> None:
+    """A path is held twice: as the solver found it, and on the scale of x."""
+    if (n_bytes := 16.0 * lambdas * outputs * columns) > _ALWAYS_FITS:
+        what = f"A path of {lambdas:,} lambdas with {outputs * columns:,} coefficients each"
+        require_memory(n_bytes, what, "Use fewer lambdas, or a larger alpha.")

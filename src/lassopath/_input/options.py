@@ -16,6 +16,7 @@ from .encoding import Encoding
 from .settings import Control, Groups, Settings
 
 MAX_LAMBDAS = 100_000
+MAX_GROUP = 5000  # columns; the time for a group grows as the cube of its size
 MAX_THREADS = 4096
 _LARGEST_COUNT = 2**31 - 1
 
@@ -177,6 +178,12 @@ def read_settings(given: Mapping[str, Any], family: str | Family, encoding: Enco
     labels = None
     if "groups" in given or not encoding.is_identity:
         codes, labels = read_groups(given.get("groups"), encoding)
+        if (sizes := np.bincount(codes)).max() > MAX_GROUP:
+            raise ValueError(
+                f"The group {labels[int(sizes.argmax())]!r} has {sizes.max():,} columns, and the "
+                f"limit is {MAX_GROUP:,}. Split it, or for a factor merge rare levels or use "
+                "make_x(x, sparse=True)."
+            )
         standardize, l1_share = _read_group_penalty(given, read.get("standardize", True))
         unscaled = encoding.is_contrast if encoding.levels else None
         read["groups"] = Groups(codes, standardize, l1_share, unscaled)

@@ -114,9 +114,7 @@ class Glm:
         for _ in range(25):
             if (terms := working_terms(self.family, self.y, weights, eta, False)) is None:
                 break
-            roots = np.sqrt(terms[2])
-            target = roots * (eta - self.offset) + terms[1] / np.maximum(roots, 1e-300)
-            eta = design @ np.linalg.lstsq(design * roots[:, None], target)[0] + self.offset
+            eta = self._step(design, eta, *terms[1:])
             previous, deviance = deviance, self._deviance(eta, weights)
             if deviance == np.inf:
                 eta = self._pull_back(
@@ -124,8 +122,27 @@ class Glm:
                 )
                 deviance = self._deviance(eta, weights)
             if abs(deviance - previous) < 1e-8 * (0.1 + deviance):
-                break
+                return eta
             valid = eta
+        return self._descend(design, self._feasible(len(columns), total))
+
+    def _step(self, design: Floats, eta: Floats, score: Floats, curvature: Floats) -> Floats:
+        roots = np.sqrt(curvature)
+        target = roots * (eta - self.offset) + score / np.maximum(roots, 1e-300)
+        moved: Floats = design @ np.linalg.lstsq(design * roots[:, None], target)[0] + self.offset
+        return moved
+
+    def _descend(self, design: Floats, eta: Floats) -> Floats:
+        """Where R's steps overshoot and never settle, take ones that always lower the deviance."""
+        for _ in range(200):
+            if (terms := working_terms(self.family, self.y, self.weights, eta, True)) is None:
+                break
+            step = self._step(design, eta, *terms[1:]) - eta
+            trials = (eta + step / 2**halvings for halvings in range(50))
+            better = next((t for t in trials if self._deviance(t, self.weights) < terms[0]), None)
+            if better is None:
+                break
+            eta = better
         return eta
 
     def _feasible(self, columns: int, total: float) -> Floats:

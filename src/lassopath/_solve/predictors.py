@@ -6,6 +6,7 @@ from .._core.matrix import Matrix as DenseMatrix
 from .._types import Floats, Indices, Matrix
 
 _BLOCK = 2**18  # entries of x converted at a time
+_DENSE_WORK, _SPARSE_WORK = 2**31, 2**28  # multiply-adds in one product, which Ctrl-C must await
 
 
 def linear_predictors(
@@ -19,7 +20,10 @@ def linear_predictors(
     eta: Floats
     if not isinstance(x, np.ndarray):
         chosen = x if used == p else x[:, support]
-        eta = np.ascontiguousarray(((chosen if rows is None else chosen[rows]) @ beta.T).T)
+        chosen = chosen if rows is None else chosen[rows]
+        eta, step = np.empty((len(beta), count)), max(1, _SPARSE_WORK // (chosen.nnz + count + 1))
+        for first in range(0, len(beta), step):
+            eta[first : first + step] = (chosen @ beta[first : first + step].T).T
     elif count * used <= 256:
         eta = beta @ (x if rows is None else x[rows]).take(support, axis=1).T
     elif (
@@ -30,7 +34,9 @@ def linear_predictors(
     ):
         whole = np.zeros((len(beta), p))
         whole[:, support] = beta
-        eta = whole @ x.T
+        eta, step = np.empty((len(beta), n)), max(64, _DENSE_WORK // whole.size)
+        for first in range(0, n, step):
+            np.matmul(whole, x[first : first + step].T, out=eta[:, first : first + step])
     else:
         eta, support = np.empty((len(beta), count)), np.ascontiguousarray(support, np.intp)
         step = max(64, _BLOCK // used)

@@ -8,6 +8,7 @@ from .._core.loss import Loss
 from .._core.risk import RiskSets
 from .._core.rowloss import RowLoss
 from .._core.runtime import Watch
+from .._input.memory import require_memory
 from .._input.response import Response
 from .._input.settings import Settings
 from .._types import Floats, Indices
@@ -81,6 +82,8 @@ class RowSample(Sample):
         if self._glm is not None and self.settings.solver == "precise":
             self._glm.start_exactly(driver)
         elif self._glm is not None:
+            what = f"With a family object, a fit of {len(unpenalised):,} unpenalised columns"
+            require_memory(40 * len(unpenalised) * self.n, what, "Use solver='precise'.")
             free = self._x.take(self._rows, scaling.columns[unpenalised]).T
             free = (free - scaling.center[unpenalised]) * scaling.multiplier[unpenalised]
             self._glm.start(driver, free.T, self.weight)

@@ -25,6 +25,7 @@ class Schedule(NamedTuple):
     pmax: int
     precise: bool
     tol: float
+    maxit: int
     refit: bool = False
 
 
@@ -85,4 +86,5 @@ def make_schedule(
         min(2 * dfmax + 20, p) if control.pmax is None else control.pmax,
         settings.solver == "precise",
         settings.tol,
+        control.maxit,
     )

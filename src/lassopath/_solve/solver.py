@@ -9,16 +9,20 @@ from .._core.basis import Basis
 from .._core.driver import Driver
 from .._core.penalty import Penalty
 from .._core.runtime import Watch
+from .._input.memory import require_memory, require_path_memory
+from .._input.settings import Control
 from .._types import Floats, Indices
 from ..exceptions import ConvergenceWarning, PathWarning, SeparationWarning
 from .path import Note, Path
 from .relax import refit_path
+from .rows import RowSample
 from .samples import Sample
 from .scaling import Scaling, choose_scaling
 from .schedule import Schedule, make_schedule
 from .terms import barred_columns, block_labels, block_weights, penalty_terms
 
 _NONE = np.empty(0, np.intp)
+_BYTES_PER_OUTPUT = 64  # at least, for each row and each column
 
 
 class Outcome(NamedTuple):
@@ -79,8 +83,18 @@ class Solver:
                 "Every column of x is constant or excluded, so there is nothing to fit."
             )
 
+    def _require_memory(self) -> None:
+        """Refuse at once what is sure to outgrow memory. The core counts the rest as it goes."""
+        schedule, columns = self.schedule, len(self.scaling.columns)
+        if self.outputs > 1 and isinstance(self.sample, RowSample):
+            size = _BYTES_PER_OUTPUT * self.outputs * (self.sample.n + columns)
+            require_memory(size, f"A fit of {self.outputs:,} classes or responses")
+        if self.settings.alpha == 0 and columns <= min(schedule.dfmax, schedule.pmax):
+            require_path_memory(schedule.length, self.outputs, columns)
+
     def path(self) -> Outcome:
         sample, schedule, scaling = self.sample, self.schedule, self.scaling
+        self._require_memory()
         if sample.is_constant:
             scaling = scaling.subset(_NONE)
             schedule = schedule._replace(refit=True, precise=True)
@@ -92,7 +106,7 @@ class Solver:
         if self.settings.lambda_ is not None:  # as given, and not as rounded by scaling
             path.lambda_[:] = self.settings.lambda_[: len(path.lambda_)]
         if not len(path.lambda_):  # no point was solved, so the null model stands at λ = ∞
-            null = self.unpenalised(_NONE)[0]
+            null = self.unpenalised(_NONE, Control.maxit)[0]
             path = replace(null, lambda_=np.array([np.inf]), npasses=path.npasses, stop=path.stop)
         if self.settings.relax:
             maxp = sample.n - 3 if self.settings.maxp is None else self.settings.maxp
@@ -150,10 +164,13 @@ class Solver:
             notes.append((message, SeparationWarning))
         return notes
 
-    def unpenalised(self, columns: Indices) -> tuple[Path, bool]:
+    def unpenalised(self, columns: Indices, maxit: int | None = None) -> tuple[Path, bool]:
         """Return the fit of some columns at λ = 0, and whether they separate the data."""
         scaling = self.scaling.subset(self._positions(columns))
-        schedule = self.schedule._replace(lambdas=np.zeros(1), length=1, pmax=self.p, refit=True)
+        maxit = maxit or self.schedule.maxit
+        schedule = self.schedule._replace(
+            lambdas=np.zeros(1), length=1, pmax=self.p, refit=True, maxit=maxit
+        )
         driver = self._start(scaling, schedule)[0]
         return self._run(driver, scaling), driver.separated
 
