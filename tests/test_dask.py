@@ -311,7 +311,7 @@ def test_bad_values_are_located(weights):
         bad = {"y": y, name: np.where(np.arange(90) == 50, value, 1.0)}
         with pytest.raises(ValueError, match=f"{name} .*{message}.* row 50"):
             lp.cv_glmnet(lazy(x), **{key: lazy(vector) for key, vector in bad.items()})
-    with pytest.raises(ValueError, match=r"y has a missing value .* row 50"):
+    with pytest.raises(ValueError, match="y has a masked entry at row 50"):
         lp.glmnet(lazy(x), da.ma.masked_equal(lazy(y), y[50]))
     x[45, 2] = np.nan
     with pytest.raises(ValueError, match=r"partition 3 of x.*NaN.*row 3, column 2"):

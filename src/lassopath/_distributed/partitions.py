@@ -8,7 +8,7 @@ from typing import Any
 import dask
 import numpy as np
 
-from .._input.arrays import contiguous, is_dask
+from .._input.arrays import contiguous
 from .._input.encoding import Encoding
 from .._input.features import require_finite
 from .._input.response import Response
@@ -16,7 +16,7 @@ from .._solve.threads import blas_threads
 from .._types import Floats, Indices
 from ..families import Family
 from .blocks import changed_rows, located, opaque, require_same_rows, signature, split
-from .questions import Block, Question
+from .questions import Answer, Block, Question
 
 _FAN_IN = 8  # answers that a worker holds in order to merge them
 _LEAST_TASKS = 4
@@ -72,7 +72,7 @@ class _Pass:
 
 
 def _by_output(values: Any) -> Floats:
-    floats = np.ma.filled(values.astype(np.float64, copy=False), np.nan)
+    floats = np.asarray(values, np.float64)
     return contiguous(floats.reshape(len(values), -1).T)
 
 
@@ -112,20 +112,32 @@ class Partitions:
         """Give each block its rows of the `vectors` y, weights and offset, and of the folds."""
         self._family, self._encoding = family, encoding
         narrow = None if folds is None else folds.astype(np.min_scalar_type(folds.max()))
-        self._vectors = [self._place(values) for values in (*vectors, narrow)]
+        self._vectors = [split(values, self.lengths) for values in (*vectors, narrow)]
+        self._is_sent = False
 
-    def _place(self, values: Any) -> Sequence[Any]:
-        """Send local values once. Unlike scattered data, they outlive the worker that has them."""
-        parts = split(values, self.lengths)
-        if values is None or is_dask(values):
-            return parts
-        unwarned = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
-        with dask.config.set(unwarned if "distributed" in sys.modules else {}):
-            placed: Sequence[Any] = dask.persist(*map(opaque, parts))
-        return placed
+    def ask_first(
+        self, question: Question[Answer], answer_size: int, fetch: Sequence[int]
+    ) -> tuple[Answer, list[Any]]:
+        """Answer a question, and in the same pass compute the lazy vectors at these positions."""
+        filled = np.flatnonzero(self.lengths)
+        blocks = [[self._vectors[which][k] for k in filled] for which in fetch]
+        (answer,), blocks = self._run([question], answer_size, blocks)
+        return answer, [np.ma.concatenate(own) for own in blocks]
 
-    def ask(self, questions: Sequence[Question[Any]], answer_size: int = 0) -> list[Any]:
-        """Answer all the questions in one pass.
+    def ask(self, questions: Sequence[Question[Any]]) -> list[Any]:
+        """Answer all the questions in one pass."""
+        if not self._is_sent:  # unlike scattered data, persisted data outlive their worker
+            self._is_sent = True
+            for which, parts in enumerate(self._vectors):
+                if isinstance(parts[0], np.ndarray):
+                    with _large_graphs():
+                        self._vectors[which] = list(dask.persist(*map(opaque, parts)))
+        return self._run(questions, 0, [])[0]
+
+    def _run(
+        self, questions: Sequence[Question[Any]], answer_size: int, others: list[Any]
+    ) -> tuple[list[Any], list[Any]]:
+        """Make a pass, and compute the `others` with it.
 
         Large answers cost more to merge than to find, so a task takes as many blocks as hold
         no more entries than `answer_size`, and only two of its results are merged at a time.
@@ -142,9 +154,15 @@ class Partitions:
         step = 2 if joinable else _FAN_IN
         while len(tasks) > 1:
             tasks = [merge(work, *tasks[k : k + step]) for k in range(0, len(tasks), step)]
-        with blas_threads(1):
-            signatures, answers = tasks[0].compute()
+        with blas_threads(1), _large_graphs():
+            (signatures, answers), others = dask.compute(tasks[0], others)
         self.passes += 1
         for k, found in zip(filled, signatures, strict=True):
             require_same_rows(self.signatures.setdefault(k, found), found, k)
-        return list(answers)
+        return answers, others
+
+
+def _large_graphs() -> Any:
+    """Keep a client from warning of the y-sized vectors that a graph carries."""
+    unwarned = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
+    return dask.config.set(unwarned if "distributed" in sys.modules else {})

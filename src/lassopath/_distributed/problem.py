@@ -21,7 +21,7 @@ from .._types import Indices
 from ..families import Family
 from .blocks import known_lengths, used_columns, whole_rows
 from .partitions import Partitions
-from .questions import FoldMoments, Vector
+from .questions import FoldMoments
 from .survey import MAX_COLUMNS, Survey, survey
 
 LEAST_SQUARES = ("gaussian", "mgaussian")
@@ -55,12 +55,12 @@ class PartitionedProblem(Problem):
         partitions.attach(
             response.family, self.encoding, list((vectors | self.deferred).values()), folds
         )
-        questions = [FoldMoments(), *map(Vector, self.deferred)]
-        by_fold, *parts = partitions.ask(questions, n_folds * size**2)
-        if parts:
-            for name, blocks in zip(self.deferred, parts, strict=True):
-                vectors[name] = np.concatenate(blocks, axis=-1).T
-            response = _checked(response, **vectors)
+        fetch = list(map(_VECTORS.index, self.deferred))
+        by_fold, fetched = partitions.ask_first(FoldMoments(), n_folds * size**2, fetch)
+        if fetched:
+            response = _checked(
+                response, **vectors | dict(zip(self.deferred, fetched, strict=True))
+            )
         moments: list[Moments] = [by_fold.get(k) or no_moments(size) for k in range(n_folds)]
         return replace(self, response=response, deferred={}, moments=MomentStack(moments))
 

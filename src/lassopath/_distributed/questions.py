@@ -60,11 +60,6 @@ class Question(ABC, Generic[Answer]):
         """Combine the answers of consecutive blocks."""
 
 
-class _Collection(Question[list[Item]]):
-    def merge(self, answers: Sequence[list[Item]]) -> list[Item]:
-        return [item for answer in answers for item in answer]
-
-
 class FoldMoments(Question[dict[int, Moments]]):
     """The moments of [x, y − offset] in each fold that has rows of positive weight."""
 
@@ -85,16 +80,6 @@ class FoldMoments(Question[dict[int, Moments]]):
             fold: MomentStack([answer[fold] for answer in answers if fold in answer]).merge()
             for fold in set().union(*answers)
         }
-
-
-@dataclass(frozen=True)
-class Vector(_Collection[Floats]):
-    """The "y", "weights" or "offset" of the response, unchecked."""
-
-    name: str
-
-    def answer(self, block: Block) -> list[Floats]:
-        return [getattr(block.response, self.name)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,10 +164,13 @@ class Reach(_OnCentredColumns[float]):
 
 
 @dataclass(frozen=True, eq=False)
-class _OnHeldOutRows(_Collection[Item]):
+class _OnHeldOutRows(Question[list[Item]]):
     fold: int
     models: Models
     can_wait = True
+
+    def merge(self, answers: Sequence[list[Item]]) -> list[Item]:
+        return [item for answer in answers for item in answer]
 
 
 class Predictors(_OnHeldOutRows[Floats]):
