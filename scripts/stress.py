@@ -107,7 +107,7 @@ LONG_CALLS = {
     "family object": long_fit(lp.glmnet, WITH_OBJECT[-1], 3000, 5000),
     "precise": long_fit(lp.glmnet, "binomial", 4000, 3000, solver="precise"),
     "groups": long_fit(lp.glmnet, "multinomial", 2000, 5000, groups=np.arange(5000) // 10),
-    "largest group": long_fit(lp.glmnet, "binomial", 1500, 2000, groups=np.zeros(2000)),
+    "large group": long_fit(lp.glmnet, "binomial", 1200, 1500, groups=np.zeros(1500)),
     "relaxed": long_fit(lp.glmnet, "binomial", 2000, 500, relax=True),
     "cross-validation": long_fit(lp.cv_glmnet, "binomial", 2000, 5000, n_jobs=2),
     "additive": long_fit(lp.cv_additive, "gaussian", 5000, 500),

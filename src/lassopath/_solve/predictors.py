@@ -23,7 +23,7 @@ def linear_predictors(
         chosen = chosen if rows is None else chosen[rows]
         eta, step = np.empty((len(beta), count)), max(1, _SPARSE_WORK // (chosen.nnz + count + 1))
         for first in range(0, len(beta), step):
-            eta[first : first + step] = (chosen @ beta[first : first + step].T).T
+            eta[first : first + step] = np.asarray(chosen @ beta[first : first + step].T).T
     elif count * used <= 256:
         eta = beta @ (x if rows is None else x[rows]).take(support, axis=1).T
     elif (
