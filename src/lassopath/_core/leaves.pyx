@@ -265,6 +265,38 @@ cdef void square_product(Out out, In a, In v, Index size, bint transposed) noexc
         j += WIDTH
 
 
+cdef void gram_update(Out out, Index size, In rows, Index stride, Index count) noexcept nogil:
+    """Add rowsᵀ·rows to the upper triangle of `out`, in blocks of 8 × 24 that fill the registers.
+
+    Rows are padded to a multiple of 8, and at least 24. Some entries below the diagonal change too.
+    """
+    cdef Lanes[8][3] sums
+    cdef Lanes[3] right
+    cdef double[8][24] block
+    cdef Index i, j, k, r, c, end = (size + 7) & ~7
+    cdef In row
+    while end > 0:
+        j = max(end - 24, 0)
+        for i in range(0, end, 8):
+            for r in range(8):
+                for c in range(3):
+                    sums[r][c] = ZERO
+            for k in range(count):
+                row = rows + k * stride
+                for c in range(3):
+                    right[c] = at(row, j + 8 * c)
+                for r in range(8):
+                    for c in range(3):
+                        sums[r][c] = sums[r][c] + row[i + r] * right[c]
+            for r in range(8):
+                for c in range(3):
+                    (<Lanes*>&block[r][8 * c])[0] = sums[r][c]
+            for r in range(min(8, size - i)):
+                for c in range(min(end, size) - j):
+                    out[(i + r) * size + j + c] += block[r][c]
+        end = j
+
+
 cdef void accumulate(
     Out sums, Out squares, double weight, In row, In shifts, Index n
 ) noexcept nogil:
@@ -453,7 +485,9 @@ cdef double to_shorts(int16_t* out, In v, Index n) noexcept nogil:
 
 cdef Kernels table = Kernels(
     dot, weighted_square, axpy, axpy_dot, dot4, dot16, axpy4, axpy16, axpy4_dot4, square_product,
-    accumulate,
-    vector_exp, vector_log, logistic, read, quantise, byte_dot4, byte_axpy4, ceiling, to_shorts,
+    gram_update, accumulate, vector_exp, vector_log, logistic, read, quantise, byte_dot4,
+    byte_axpy4, ceiling, to_shorts,
 )
+if WIDTH < 8:
+    table.gram_update = NULL
 address = <size_t>&table

@@ -6,5 +6,5 @@ def column_moments(
     x: Matrix, index: Indices | None, weights: Floats, watch: Watch
 ) -> tuple[Floats, Floats]: ...
 def cross_products(
-    x: Matrix, y: Matrix, index: Indices | None, weights: Floats, watch: Watch
+    x: Matrix, y: Matrix, index: Indices | None, weights: Floats, one_thread: bool, watch: Watch
 ) -> tuple[Floats, Floats, Floats]: ...

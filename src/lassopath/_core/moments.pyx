@@ -10,11 +10,13 @@ import numpy as np
 
 from lassopath._core.kernels cimport kernel
 from lassopath._core.matrix cimport Matrix, Rows
+from lassopath._core.prefetch cimport prefetch
 from lassopath._core.runtime cimport Arena, Watch, address
 from lassopath._core.table cimport In, Index
 
 cdef enum:
     SAMPLE = 8
+    AHEAD = 4  # scattered rows are requested this many before their turn
 
 
 cdef object shift_near_mean(Matrix x, Rows rows, In weights):
@@ -60,7 +62,7 @@ def column_moments(Matrix x, index, weights, Watch watch):
     return mean, variance
 
 
-def cross_products(Matrix x, Matrix y, index, weights, Watch watch):
+def cross_products(Matrix x, Matrix y, index, weights, bint one_thread, Watch watch):
     """The moments of [x y][index]: a shift, the mean less that shift, and Σ w·u·uᵀ about the mean.
 
     `weights` has one positive entry per row of the index.
@@ -73,23 +75,34 @@ def cross_products(Matrix x, Matrix y, index, weights, Watch watch):
     cdef In shifts = <In>address(shift)
     cdef double* offsets = <double*>address(offset)
     cdef double* products = <double*>address(cross)
-    cdef Index height = min(rows.count, max(256, 32768 // p)), first = 0, i, j
-    cdef int order = <int>p, length, leading = <int>((p if x.by_rows else height) + 7) & ~7
+    # BLAS has threads, but on some processors leaves AVX-512 unused, which halves its speed.
+    cdef bint own = one_thread and kernel.gram_update != NULL and p >= 32
+    cdef bint by_rows = own or x.by_rows
+    cdef Index height = min(rows.count, 128 if own else max(256, 32768 // p)), first = 0, i, j
+    cdef int order = <int>p, length, leading = <int>((p if by_rows else height) + 7) & ~7
+    if leading % 64 == 0:  # or the rows would share a few sets of the cache
+        leading += 8
     cdef Arena arena = Arena()
-    cdef double* tile = arena.doubles(leading * (height if x.by_rows else p))
+    cdef double* tile = arena.doubles(leading * (height if by_rows else p))
     cdef double* roots = arena.doubles(height)
     cdef double* line
+    cdef const char* ahead
+    cdef Index k
     cdef double one = 1, total = 0
-    cdef char lower = b"L", layout = b"N" if x.by_rows else b"T"
+    cdef char lower = b"L", layout = b"N" if by_rows else b"T"
     with nogil:
         while first < rows.count:
             length = <int>min(height, rows.count - first)
             for i in range(length):
                 roots[i] = sqrt(w[first + i])
                 total += w[first + i]
-            if x.by_rows:
+            if by_rows:
                 for i in range(length):
                     j = first + i if rows.index == NULL else rows.index[first + i]
+                    if rows.index != NULL and first + i + AHEAD < rows.count:
+                        ahead = x.data + rows.index[first + i + AHEAD] * x.row_stride * x.item
+                        for k in range(min(x.p * x.item // 64 + 1, 16)):
+                            prefetch(ahead + 64 * k)
                     line = tile + i * leading
                     x.read_row(line, j, 0, x.p, shifts, roots[i])
                     y.read_row(line + x.p, j, 0, y.p, shifts + x.p, roots[i])
@@ -102,7 +115,12 @@ def cross_products(Matrix x, Matrix y, index, weights, Watch watch):
                     else:
                         y.read_column(line, j - x.p, rows, first, length, shifts[j], 1, roots)
                     offsets[j] += kernel.dot(roots, line, length)
-            dsyrk(&lower, &layout, &order, &length, &one, tile, &leading, &one, products, &order)
+            if own:
+                kernel.gram_update(products, p, tile, leading, length)
+            else:
+                dsyrk(
+                    &lower, &layout, &order, &length, &one, tile, &leading, &one, products, &order
+                )
             watch.spend(length * (p * p / 8. + 4 * p))
             first += length
         for i in range(p):

@@ -7,18 +7,9 @@ import numpy as np
 
 from lassopath._core.design cimport Design, Extension, RowModel, Slack
 from lassopath._core.kernels cimport kernel
+from lassopath._core.prefetch cimport prefetch
 from lassopath._core.runtime cimport Watch, address
 from lassopath._core.table cimport In, Index
-
-cdef extern from * nogil:
-    """
-    #if defined(__GNUC__)
-    #define prefetch(place) __builtin_prefetch(place)
-    #else
-    #define prefetch(place)
-    #endif
-    """
-    void prefetch(const void* place)
 
 cdef struct Column:
     const int32_t* rows

@@ -43,11 +43,13 @@ def no_moments(size: int) -> Moments:
     return Moments(0.0, np.zeros(size), np.zeros(size), np.zeros((size, size)))
 
 
-def measure(x: Matrix, y: Matrix, rows: Indices | None, weights: Floats, watch: Watch) -> Moments:
+def measure(
+    x: Matrix, y: Matrix, rows: Indices | None, weights: Floats, watch: Watch, threads: int = 1
+) -> Moments:
     """Take the moments of some rows, given a positive weight for each of those."""
     if not len(weights):
         return no_moments(x.p + y.p)
-    return Moments(float(weights.sum()), *cross_products(x, y, rows, weights, watch))
+    return Moments(float(weights.sum()), *cross_products(x, y, rows, weights, threads == 1, watch))
 
 
 class MomentStack:

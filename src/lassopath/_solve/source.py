@@ -90,7 +90,9 @@ class Source:
         require_memory(24.0 * size**2, f"A fit of {size - p:,} responses")
         if self.folds is None or n_folds * size**2 > max(n * p / 8, 2**21):
             with self._blas(self._threads.count):
-                self._whole = self._moments(self._rows)
+                self._whole = self._moments(
+                    self._rows, 1 if self._is_small else self._threads.count
+                )
             return
         labels = self.folds if self._rows is None else self.folds[self._rows]
         order = labels.argsort(kind="stable")
@@ -102,11 +104,11 @@ class Source:
         with np.errstate(all="ignore"):
             self._whole = self._by_fold.merge()
 
-    def _moments(self, rows: Indices | None) -> Moments:
+    def _moments(self, rows: Indices | None, threads: int = 1) -> Moments:
         weights, matrix = self.problem.response.weights, self._x.matrix
         assert isinstance(matrix, Matrix)
         weights = weights if rows is None else weights[rows]
-        return measure(matrix, self._y, rows, weights, Watch(self._threads.stop))
+        return measure(matrix, self._y, rows, weights, Watch(self._threads.stop), threads)
 
     def _blas(self, count: int) -> AbstractContextManager[None]:
         return nullcontext() if self._is_small else blas_threads(count)
