@@ -46,7 +46,7 @@ def run(cases, with_cv):
         judgement = judge(draw(name, seed, with_cv=with_cv))
         counts[name if name in BUILT_IN else "family objects"][judgement.verdict] += 1
         if judgement.verdict is not Verdict.SAME:
-            print(name, seed, str(judgement).strip().splitlines()[-1], flush=True)
+            print(name, seed, str(judgement).strip(), flush=True)
     counts["all"] = sum(counts.values(), collections.Counter())
     print(f"\nAgainst {_bridge.versions()}:\n")
     print("| Family | Problems |", " | ".join(verdict.value for verdict in Verdict), "|")

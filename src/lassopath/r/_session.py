@@ -94,7 +94,8 @@ def from_r(value: Any) -> Any:
         return {name: from_r(item) for name, item in zip(names, value, strict=True)}
     if isinstance(value, r.StrSexpVector):
         return list(value)
-    if isinstance(value, r.SexpS4):
+    if isinstance(value, r.SexpS4):  # a square matrix can come as a diagonal or triangular one
+        value = evaluate("function(m) as(as(m, 'CsparseMatrix'), 'generalMatrix')", value)
         data, rows, starts, shape = (from_r(value.do_slot(name)) for name in ("x", "i", "p", "Dim"))
         return sparse.csc_array((data, rows, starts), shape=tuple(shape))
     if isinstance(value, r.FloatSexpVector | r.IntSexpVector | r.BoolSexpVector):
