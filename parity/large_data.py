@@ -116,11 +116,9 @@ def binomial(rows, _):
         x = normals(rows // 50).persist()
         wait(x)
         y, data = response(x).compute() > 0, x.compute()
-        for function in (lp.glmnet, lp.cv_glmnet):
-            name = function.__name__
-            fit, _ = measure(name, lambda f=function: f(x, y, "binomial"), workers)
-            print("passes", getattr(fit, "glmnet_fit", fit).data_passes)
-            measure(f"{name} in memory", lambda f=function: f(data, y, "binomial"))
+        fit, _ = measure("glmnet", lambda: lp.glmnet(x, y, "binomial"), workers)
+        print(f"passes {fit.data_passes}, lambdas {len(fit.df)}")
+        measure("glmnet in memory", lambda: lp.glmnet(data, y, "binomial"))
 
 
 def write_genotypes(path, shape, order):
