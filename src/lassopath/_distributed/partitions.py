@@ -122,7 +122,8 @@ class Partitions:
         filled = np.flatnonzero(self.lengths)
         blocks = [[self._vectors[which][k] for k in filled] for which in fetch]
         (answer,), blocks = self._run([question], answer_size, blocks)
-        return answer, [np.ma.concatenate(own) for own in blocks]
+        join: Any = np.ma.concatenate  # keeps a mask, which is then refused
+        return answer, list(map(join, blocks))
 
     def ask(self, questions: Sequence[Question[Any]]) -> list[Any]:
         """Answer all the questions in one pass."""
