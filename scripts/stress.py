@@ -26,7 +26,6 @@ from examples import WITH_OBJECT, simulate
 KNOWN = {  # those of the first 10000 seeds that fail, all with four rows
     973: "R's steps stop short on a column of mean 1e4 without an intercept",
     6735: "the gradient is only rounding error, so its relative violation means nothing",
-    6828: "R's steps with Efron's ties and very unequal weights never leave the empty model",
     7547: "R's clamps alter the null deviance under huge offsets, but not that at lambda 0",
 }
 

@@ -87,6 +87,9 @@ def standard():
             for size in (5, 50):
                 options = {"groups": np.arange(p) // size}
                 yield row(f"groups of {size}", family, n, p, 0.3, call="groups", options=options)
+                if n < p:  # The others' defaults are far looser than ours.
+                    label, loose = f"groups of {size} tol 1e-4", options | {"tol": 1e-4}
+                    yield row(label, family, n, p, 0.3, call="groups", options=loose)
 
 
 def large():

@@ -39,6 +39,7 @@ GAINS = {"1": BY_ONE, "R": BY_RATIO, "1-R": BY_REST}
 
 cdef Index NULL_PASSES = 1000  # for the intercepts alone, which maxit must not cut short
 cdef double STRIDE = 0.6  # the precise solver reaches a distant lambda in such ratios
+cdef double STALLED = 0.1  # of the null model's largest gradient; R's steps usually leave 0.001
 cdef double SHORTFALL = 1e-3  # of the null deviance, which a relaxed refit may leave
 
 
@@ -60,7 +61,7 @@ cdef class Driver:
     cdef In given
     cdef Index length, first_stop, lag, dfmax
     cdef Gain gain
-    cdef bint precise, refit, all_strong
+    cdef bint precise, refit, all_strong, is_checked
     cdef readonly double null_deviance
     cdef double ratio, fdev, devmax, tol, gradient_scale, exact_goal, reached
     cdef double deviance  # of the last point
@@ -79,7 +80,7 @@ cdef class Driver:
         self.record = Record(self.strong, self.length)
         self.precise = schedule.precise
         self.refit = schedule.refit
-        self.all_strong = schedule.all_strong
+        self.all_strong, self.is_checked = schedule.all_strong, schedule.is_checked
         self.ratio, self.tol, self.dfmax = schedule.ratio, schedule.tol, schedule.dfmax
         self.first_stop, self.devmax = min(control.mnlam, self.length), control.devmax
         self.fdev, self.lag, self.gain = schedule.fdev, schedule.lag, GAINS[schedule.gain]
@@ -114,6 +115,8 @@ cdef class Driver:
                 self.resume(self.precise)
             self.null_deviance = max(self.loss.deviance(), 0.)  # rounding can take it below
             self.exact_goal = 1e-13 * sqrt(self.null_deviance * self.loss.total_weight)
+            if self.is_checked and not self.refit:
+                self.gradient_scale = max(self.screen.largest(False), 1e7 * self.exact_goal)
 
     def start_cold(self, double anchor, double null_intercept, double null_deviance):
         """Start a family object from 0, as R does. Its first step is halved towards `anchor`."""
@@ -134,7 +137,10 @@ cdef class Driver:
         self.rounds.tolerance = self.control.thresh * (
             self.schedule.tolerance * self.null_deviance if self.schedule.tolerance else 1
         )
-        if self.precise or (self.given != NULL and self.given[self.length - 1] == 0):
+        if (
+            self.precise or self.is_checked
+            or (self.given != NULL and self.given[self.length - 1] == 0)
+        ):
             self.need_newton()
         with nogil:
             end = self.follow_path()
@@ -261,7 +267,17 @@ cdef class Driver:
         self.resume(False)
         return SOLVED
 
+    cdef int has_stalled(self, double lam) except -1 nogil:
+        """Whether steps that were too short have passed for convergence, far from the optimum."""
+        if not self.is_checked or self.refit:
+            return False
+        return (
+            self.newton.violation(lam) > max(STALLED, sqrt(self.rounds.thresh) / STALLED)
+            * self.gradient_scale
+        )
+
     cdef Status solve(self, double lam, double previous) except RAISED nogil:
+        """R's steps have no line search and a loose test, so their worst results are replaced."""
         cdef Status status
         if self.precise:
             return self.solve_exactly(lam)
@@ -277,7 +293,7 @@ cdef class Driver:
         if status <= UNFINISHED and not self.loss.quadratic:  # a penalty that outgrew the gain
             last += min(2 * lam * (penalty - self.strong.penalty_value()), 0.)
         has_risen = not self.deviance <= last + 10 * SHORTFALL * self.null_deviance
-        if status == DIVERGED or has_risen:  # R's steps have no line search
+        if status == DIVERGED or has_risen or (status == SOLVED and self.has_stalled(lam)):
             self.rounds.was_halved = False
             return self.rescue(lam)
         return status

@@ -26,6 +26,7 @@ class Schedule(NamedTuple):
     precise: bool
     tol: float
     maxit: int
+    is_checked: bool  # R's working weights can be far off, so each point's gradient is looked at
     refit: bool = False
 
 
@@ -70,6 +71,7 @@ def make_schedule(
     length = settings.nlambda if lambdas is None else len(lambdas)
     dfmax = p + 1 if control.dfmax is None else control.dfmax
     covariance = settings.type_gaussian == "covariance" if settings.type_gaussian else p < _NARROW
+    precise = settings.solver == "precise"
     return Schedule(
         test,
         tolerance / outputs if family == "mgaussian" else tolerance,
@@ -84,7 +86,8 @@ def make_schedule(
         ratio,
         dfmax,
         min(2 * dfmax + 20, p) if control.pmax is None else control.pmax,
-        settings.solver == "precise",
+        precise,
         settings.tol,
         control.maxit,
+        not precise and (test == "objective" or settings.cox_ties == "efron"),
     )
