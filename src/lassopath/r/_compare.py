@@ -53,8 +53,8 @@ _TWINS = (
     "and rounding picks one. The fitted values agree."
 )
 _BREAKDOWN = (
-    "R's Cox solver breaks down along this path: it caps relative risks at exp(30), loses digits "
-    "to large ones, or diverges. Ours goes on. The answers agree up to that point."
+    "R breaks down along this path: it stops far from the optimum or, in a Cox model, diverges or "
+    "mishandles very large risks. Ours goes on. The answers agree up to that point."
 )
 _SHORT_FOLDS = (
     "In some training fold R's path ends too soon, at a limit of zero or after two points. All "

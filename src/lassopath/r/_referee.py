@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from .._fit.fit import Fit
 from .._input.arrays import is_sparse
 from .._input.settings import Control
 from .._types import Floats, Mask
@@ -18,6 +19,7 @@ from ._gaps import (
     CV_GAPS,
     TOLERANCES,
     beyond,
+    coefficient_gaps,
     column_moments,
     curves,
     gaps,
@@ -32,6 +34,7 @@ _NEARBY_ERROR = 0.2  # relative gap in cvm
 # R caps η less its mean at 30, which its iterates can overshoot from 25. With start times it
 # subtracts risks from a running sum, which leaves about nine digits at η = 16.
 _NEAR_RISK_CAP, _NEAR_CANCELLATION = 25, 16
+_FAR_FROM_OPTIMUM = 0.02  # as a KKT violation. R's steps usually leave about 0.001
 _TWIN_TOLERANCE = 0.01  # for fitted values, in standard deviations of the response
 
 
@@ -80,22 +83,22 @@ class Referee:
         return next(agreements, False) and all(agreements)
 
     def breakdown_explains(self, call: Call, ours: Any, theirs: Any) -> bool:
-        """Tell whether two Cox answers part only where R's arithmetic or iteration gives way."""
-        is_checkable = call.family == "cox" and call.is_small
-        if not is_checkable or "foldid" in self.failures(call, ours, theirs):
+        """Tell whether two answers part only where R's arithmetic or iteration gives way."""
+        if not call.is_small or "foldid" in self.failures(call, ours, theirs):
             return False
         fit, whole = path_of(ours), call.without_cv()
-        if (trusted := _sound_points(whole, fit, path_of(theirs))) is None:
+        if (trusted := _sound_points(whole, whole, fit, path_of(theirs))) is None:
             trusted = len(fit.lambda_)
             if self.failures(whole, fit, path_of(theirs)):
                 return False
         elif not _agree_up_to(trusted, whole, fit, path_of(theirs)):
             return False
         paths = [fit]
+        shared = whole.centred() if call.family == "cox" else whole  # folds share one centre
         for fold in () if call.cv is None else np.unique(theirs.foldid):
-            part = whole.centred().rows(theirs.foldid != fold)  # folds share the centre of all rows
+            part = shared.rows(theirs.foldid != fold)
             paths.append(part.solve(self.package))
-            if (count := _sound_points(whole, paths[-1], part.solve(_bridge))) is not None:
+            if (count := _sound_points(whole, part, paths[-1], part.solve(_bridge))) is not None:
                 trusted = min(trusted, _points_covered(fit, paths[-1], count))
         if any(_falls(path).any() for path in paths):  # ours must stay sound
             return False
@@ -156,17 +159,39 @@ class Referee:
         return answer
 
 
-def _sound_points(call: Call, fit: Any, reference: Any) -> int | None:
-    """Return the number of points before R's Cox solver breaks down, or None if it does not."""
-    limit = _NEAR_RISK_CAP if call.y.start is None else _NEAR_CANCELLATION
-    tops = (_fitted(call, path)[0].max(axis=0) for path in (fit, reference))
-    counts = [int((top > limit).argmax()) for top in tops if top.max() > limit]
-    counts += (np.flatnonzero(_falls(reference)) + 1).tolist()
-    control = call.options.get("control", {})
-    if reference.npasses > call.options.get("maxit", control.get("maxit", Control.maxit)):
-        # With fewer than three points, R misreports the first lambda, and so misplaces them all.
-        counts.append(len(reference.lambda_) * (len(reference.lambda_) >= 3))
+def _sound_points(whole: Call, part: Call, fit: Any, reference: Any) -> int | None:
+    """Return the number of points before R's fit to `part` breaks down, or None if it does not."""
+    counts = []
+    parted = np.flatnonzero(coefficient_gaps(fit, reference, part.x) > TOLERANCES["coefficients"])
+    if len(parted) and _is_far_worse(part, fit, reference, parted[0]):
+        counts.append(int(parted[0]))
+    if whole.family == "cox":
+        limit = _NEAR_RISK_CAP if whole.y.start is None else _NEAR_CANCELLATION
+        tops = (_fitted(whole, path)[0].max(axis=0) for path in (fit, reference))
+        counts += [int((top > limit).argmax()) for top in tops if top.max() > limit]
+        counts += (np.flatnonzero(_falls(reference)) + 1).tolist()
+        control = whole.options.get("control", {})
+        if reference.npasses > whole.options.get("maxit", control.get("maxit", Control.maxit)):
+            # With fewer than three points, R misreports the first lambda, and so misplaces all.
+            counts.append(len(reference.lambda_) * (len(reference.lambda_) >= 3))
     return min(counts, default=None)
+
+
+def _is_far_worse(call: Call, fit: Any, reference: Any, k: int) -> bool:
+    """Tell whether R's k-th model is far from the optimum, and at least twice as far as ours."""
+    if not isinstance(fit, Fit):
+        return False
+    answers = fit, reference
+    both = replace(
+        fit.path,
+        lambda_=fit.lambda_[[k, k]],
+        support=np.arange(call.x.shape[1]),
+        values=np.array([[b[:, [k]].toarray()[:, 0] for b in outputs(a)] for a in answers]),
+        intercepts=np.array([np.atleast_1d(0.0 if a.a0 is None else a.a0.T[k]) for a in answers]),
+    )
+    data = {name: call.options.get(name) for name in ("weights", "offset")}
+    ours, theirs = replace(fit, path=both).kkt_violation(call.x, call.y, **data)
+    return bool(theirs > max(_FAR_FROM_OPTIMUM, 2 * ours))
 
 
 def _points_covered(whole: Any, fold: Any, count: int) -> int:
