@@ -84,7 +84,7 @@ def test_predictions_made_in_pieces(store, monkeypatch):
 class TestRequestsThatCannotFit:
     """On a machine of 64 MiB."""
 
-    x = sparse.random_array((100, 50000), density=0.05, format="csc", rng=0)
+    x = sparse.csc_array(np.random.default_rng(0).binomial(1, 0.05, (100, 50000)), dtype=float)
     y = np.arange(100)
 
     @pytest.fixture(autouse=True)

@@ -32,6 +32,7 @@ def test_values_and_derivatives_equal_scipys(degree, n_interior):
     for derivative in range(min(degree, 4) + 1):
         expected = scipy_basis(basis)(new, nu=derivative)
         size = np.abs(expected).max(axis=1, keepdims=True)
+        size[size == 0] = 1
         assert_allclose(basis(new, derivative=derivative) / size, expected / size, atol=1e-12)
     assert not basis(new, derivative=degree + 1).any()
 

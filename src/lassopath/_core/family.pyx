@@ -198,10 +198,13 @@ cdef class Multinomial(Family):
             for i in range(n):
                 work[i] = min(max(eta[output * n + i] - top[i], -bound), bound)
             kernel.exp(work, n)
+            memset(total, 0, n * sizeof(double))
+            for k in range(self.outputs):  # taking this class from the total would lose digits
+                if k != output:
+                    kernel.axpy(total, 1, NULL, self.odds + k * n, n)
             for i in range(n):
-                others = max(total[i] - odds[i], 1e-17 * total[i])
-                odds[i] = min(max(work[i], ratio * others), others / ratio)
-                total[i] = others + odds[i]
+                odds[i] = min(max(work[i], ratio * total[i]), total[i] / ratio)
+                total[i] += odds[i]
             return 0
         memcpy(top, eta, n * sizeof(double))
         for k in range(1, self.outputs):
