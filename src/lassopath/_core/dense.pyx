@@ -148,7 +148,6 @@ cdef class DenseDesign(Design):
     cdef int hold(self, const Index* positions, Index size) except -1 nogil:
         cdef Index slot, count = size - self.size
         self.spare += count - self.find_missing(positions + self.size, count)
-        self.spare += 0 if self.in_place else count // 2
         self.keep(positions + self.size, count)
         for slot in range(self.size, size):
             self.held[slot] = self.copy[positions[slot]]

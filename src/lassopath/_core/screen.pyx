@@ -22,7 +22,7 @@ cdef class Screen:
         self.strong, self.penalty, self.next_level = loss.strong, penalty, INFINITY
         self.outside = List(self.arena.indices(penalty.blocks), penalty.blocks)
         self.candidates.items = <Index*>self.arena.reserve(penalty.blocks)
-        self.joining.items = self.arena.indices(penalty.blocks)
+        self.joining.items = <Index*>self.arena.reserve(penalty.blocks)
         self.positions.items = <Index*>self.arena.reserve(penalty.p)
         self.gradient = self.arena.doubles(penalty.p * penalty.outputs)
         for block in range(penalty.blocks):
@@ -191,7 +191,7 @@ cdef class Screen:
 
     cdef double largest(self, bint by_level) except -1 nogil:
         """The largest entry level of a penalised block, or else the largest gradient."""
-        cdef List blocks = List(self.joining.items, 0)
+        cdef List blocks = List(self.candidates.items, 0)
         cdef Index c, block, count
         cdef bint all_outside = True
         cdef double value, error, best = 0

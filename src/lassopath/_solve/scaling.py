@@ -57,5 +57,8 @@ def choose_scaling(
         if groups.standardize == "group":  # a block of one column has no basis to scale it
             unscaled &= np.repeat(sizes > 1, sizes)
         multiplier[unscaled] = 1
-    shift = np.zeros(len(columns)) if center is None else center[columns]
+    if center is None:
+        shift = np.zeros(len(columns))
+    else:
+        shift = center if groups is None and len(columns) == len(center) else center[columns]
     return Scaling(columns, shift, multiplier, norm * multiplier, starts, constant)
