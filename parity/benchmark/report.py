@@ -46,9 +46,9 @@ class Row:
             self.name,
             _duration(self.seconds),
             _duration(self.their_seconds) if self.ratio else "",
-            f"{self.ratio:.3g}×" if self.ratio else "",
+            _times(self.ratio) if self.ratio else "",
             f"{self.target:g}×",
-            f"{peer[1]:.1f}× {peer[0]}" if peer else "",
+            f"{_times(peer[1])} {peer[0]}" if peer else "",
             "" if self.memory is None else f"{self.memory:.2f}",
             ", ".join(self.missed),
             self.answer,
@@ -92,7 +92,7 @@ def plot(rows, path):
     names = [row.name.replace(" cox", " Cox") for row in rows]
     widths = [row.ratio - 1 for row in rows]
     bars = axes.barh(names, widths, 0.7, left=1, color="#3b7dbf", label="R glmnet")
-    axes.bar_label(bars, [f"{row.ratio:.3g}×" for row in rows], padding=5, fontsize=8)
+    axes.bar_label(bars, [_times(row.ratio) for row in rows], padding=5, fontsize=8)
     peers = [(row.fastest_peer[1], k) for k, row in enumerate(rows) if row.peers]
     if peers:
         label = "the fastest package of equal accuracy"
@@ -105,6 +105,10 @@ def plot(rows, path):
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
     figure.savefig(path, dpi=130)
+
+
+def _times(ratio):
+    return f"{ratio:.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}×"
 
 
 def _duration(seconds):
