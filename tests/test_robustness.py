@@ -143,3 +143,13 @@ def test_fits_leave_no_arrays_behind():
     finally:
         tracemalloc.stop()
     assert sizes[2] - sizes[1] < 40_000  # a few vectors over the columns
+
+
+@pytest.mark.filterwarnings("ignore::lassopath.ConvergenceWarning")
+def test_cox_steps_that_stall_under_a_wide_offset_are_replaced():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        x, offset = rng.normal(size=(80, 10)), rng.uniform(-20, 20, 80)
+        y = lp.Surv(rng.exponential(np.exp(x[:, 0])), rng.random(80) < 0.7)
+        fit = lp.glmnet(x, y, "cox", offset=offset, nlambda=20)
+        assert fit.kkt_violation(x, y, offset=offset).max() <= 0.1

@@ -31,6 +31,7 @@ class RowSample(Sample):
         self.mean, self.variance = x.column_moments(rows, weights)
         self.center = self.mean if settings.intercept else None
         self._y = y = response.y
+        self.has_offset = response.offset is not None
         self.y_center, self.y_scale = np.zeros(len(y)), np.ones(len(y))
         self._glm: Glm | None = None
         self._risks: RiskSets | None = None

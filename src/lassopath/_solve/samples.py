@@ -26,6 +26,7 @@ class Sample(ABC):
     center: Floats | None  # of the columns, or None if they stay as they are
     y_center: Floats
     y_scale: Floats
+    has_offset: bool = False
     is_constant: bool = False  # the null model fits y exactly
 
     @abstractmethod

@@ -47,7 +47,12 @@ def default_ratio(n: int, p: int) -> float:
 
 
 def make_schedule(
-    family: str | Family, settings: Settings, shape: tuple[int, int], outputs: int, unit: float
+    family: str | Family,
+    settings: Settings,
+    shape: tuple[int, int],
+    outputs: int,
+    unit: float,
+    has_offset: bool,
 ) -> Schedule:
     """`unit` is the size of one lambda of the solver on the user's scale."""
     (n, p), control = shape, settings.control
@@ -72,6 +77,7 @@ def make_schedule(
     dfmax = p + 1 if control.dfmax is None else control.dfmax
     covariance = settings.type_gaussian == "covariance" if settings.type_gaussian else p < _NARROW
     precise = settings.solver == "precise"
+    can_stall = family == "cox" and (has_offset or settings.cox_ties == "efron")
     return Schedule(
         test,
         tolerance / outputs if family == "mgaussian" else tolerance,
@@ -89,5 +95,5 @@ def make_schedule(
         precise,
         settings.tol,
         control.maxit,
-        not precise and (test == "objective" or settings.cox_ties == "efron"),
+        not precise and (test == "objective" or can_stall),
     )

@@ -48,7 +48,7 @@ class Solver:
         self.outputs, self.p = len(sample.y_scale), len(sample.mean)
         self.unit = float(sample.y_scale[0]) if sample.family == "gaussian" else 1.0
         self.schedule = make_schedule(
-            sample.family, settings, (sample.n, self.p), self.outputs, self.unit
+            sample.family, settings, (sample.n, self.p), self.outputs, self.unit, sample.has_offset
         )
 
     def _start(self, scaling: Scaling, schedule: Schedule) -> tuple[Driver, Floats]:
