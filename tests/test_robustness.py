@@ -145,7 +145,7 @@ def test_fits_leave_no_arrays_behind():
     assert sizes[2] - sizes[1] < 40_000  # a few vectors over the columns
 
 
-@pytest.mark.filterwarnings("ignore::lassopath.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore::lassopath.exceptions.ConvergenceWarning")
 def test_cox_steps_that_stall_under_a_wide_offset_are_replaced():
     for seed in range(12):
         rng = np.random.default_rng(seed)
