@@ -124,6 +124,7 @@ def glmnet(
         End the path before more columns than this have ever entered.
     control : dict, optional
         R's other settings: fdev, devmax, mnlam, eps, big, pmin, exmx, prec, mxit, epsnr, mxitnr.
+        prec and mxit have no effect, since the step that they govern in R is solved exactly.
     solver : {"glmnet", "precise"}, optional
         "glmnet" takes R's steps, and so gives R's digits. "precise" finds the optimum to `tol`,
         and is the default and the only choice with groups.

@@ -79,13 +79,11 @@ class Storage:
         weights: Floats,
         scaling: Scaling,
         outputs: int,
-        is_least_squares: bool,
+        is_gaussian: bool,
         watch: Watch,
     ) -> Design:
         if isinstance(self.matrix, SparseMatrix):
             return SparseDesign(self.matrix, rows, weights, scaling, outputs, watch)
         sketch = self._sketch if len(scaling.columns) > _FEW_COLUMNS or not self._sketch else None
-        is_lean = (
-            is_least_squares and scaling.starts is None and self.x.shape[1] > 10 * len(weights)
-        )
+        is_lean = is_gaussian and scaling.starts is None and self.x.shape[1] > 10 * len(weights)
         return DenseDesign(self.matrix, rows, weights, scaling, outputs, sketch, is_lean, watch)
